@@ -8,6 +8,7 @@ import attrs
 
 from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.planning.plan import Task
+from swarm_dao_core.review.check_setup import CheckSetup
 from swarm_dao_core.review.checks import CheckResult
 from swarm_dao_core.review.findings import Finding
 from swarm_dao_core.sandbox.choice import NO_SANDBOX, Sandbox
@@ -27,16 +28,14 @@ class RoleModels:
 
 
 @attrs.frozen(kw_only=True)
-class RunSetup:
+class RunSetup(CheckSetup):
     """What is fixed when a run begins. Nothing that a worker does can change them."""
 
-    id: str
     proposal: str
     proposal_name: str
     title: str
     created_at: str
     branch: str
-    base: str
     bump: str = ""
     topology: Topology
     at_once: int
@@ -45,11 +44,6 @@ class RunSetup:
     crew: RoleModels
     network: bool = True
     tasks: tuple[Task, ...]
-    checks: tuple[str, ...]
-    check_timeout: float
-    install: tuple[str, ...] = ()
-    copy: tuple[str, ...] = ()
-    sandbox: Sandbox = Sandbox()
 
 
 class Milestone(StrEnum):

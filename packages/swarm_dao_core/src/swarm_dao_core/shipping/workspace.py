@@ -2,53 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from swarm_dao_core.diff import Repository
 from swarm_dao_core.sandbox.choice import Leave, Sandbox
-from swarm_dao_core.sandbox.policy import Kind
 
 from .pitfalls import Pitfall
 from .run import JournalEntry, Run, RunSetup
-
-
-class Ran(NamedTuple):
-    """How a command ended. `code` is `checks.TIMED_OUT` if it was stopped."""
-
-    code: int
-    output: str
-    seconds: float
-
-
-class Worktree(Protocol):
-    """A checkout of its own, outside the user's. `litter` is what tools leave about, which is never committed."""
-
-    top: str
-    folder: str  # the project's, which may lie below the top
-
-    def run(self, command: str, timeout: float, kind: Kind, sandbox: Sandbox) -> Ran:
-        """Run a shell command in the sandbox, and end everything that it started."""
-
-    def keep_caches(self) -> None:
-        """Let later worktrees start from what was fetched and built here. Only for one that no agent has touched."""
-
-    def untracked(self) -> Sequence[str]:
-        """The files and folders that git neither tracks nor ignores."""
-
-    def standing(self) -> tuple[str, bool]:
-        """The commit that is checked out, and whether any file differs from it."""
-
-    def snapshot(self, parent: str, message: str, litter: Sequence[str]) -> str:
-        """One commit on `parent` of the files as they are, whatever was done with git meanwhile."""
-
-    def reset(self, commit: str, litter: Sequence[str]) -> None:
-        """Make the files those of `commit`. Ignored files and litter stay."""
-
-    def replay(self, commit: str, onto: str, message: str) -> tuple[str, Sequence[str]]:
-        """A commit's change as a commit on `onto`, and the files in it that hold a conflict."""
-
-    def remove(self) -> None:
-        """Delete it, with whatever it holds."""
+from .worktree import Worktree
 
 
 class RunStore(Protocol):

@@ -17,7 +17,8 @@ from swarm_dao_core.diff import in_project
 from swarm_dao_core.errors import DaoError, InputError, RefusedError
 from swarm_dao_core.governance.config import LOG_FOLDER
 from swarm_dao_core.sandbox.choice import Leave, Sandbox
-from swarm_dao_core.shipping.workspace import RunStore, Worktree
+from swarm_dao_core.shipping.workspace import RunStore
+from swarm_dao_core.shipping.worktree import Worktree
 from swarm_dao_core.text import listing
 
 from .commits import NO_HOOKS, Commits

@@ -1,4 +1,4 @@
-"""One git worktree, and the commands that run in it."""
+"""One git worktree."""
 
 import os
 import re
@@ -6,36 +6,31 @@ import shutil
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
-
-import attrs
 
 from swarm_dao_cli.host.git.run import configured, git, split_paths, try_git
 from swarm_dao_cli.host.places import ORIGIN_NOTE
 from swarm_dao_cli.host.sandbox import caches
 from swarm_dao_cli.host.sandbox.git_stand_in import own_git_folder, point_at
-from swarm_dao_cli.host.sandbox.launch import confined, shares_ports
 from swarm_dao_cli.host.system.files import delete_tree
 from swarm_dao_cli.host.system.locks import file_lock
-from swarm_dao_cli.host.system.processes import run_command, whole_folders
+from swarm_dao_cli.host.system.processes import whole_folders
 from swarm_dao_core.diff import in_project
 from swarm_dao_core.errors import DaoError
 from swarm_dao_core.governance.config import LOG_FOLDER
-from swarm_dao_core.review.checks import TIMED_OUT
 from swarm_dao_core.review.detection import SUBMODULES
+from swarm_dao_core.review.ran import Ran
 from swarm_dao_core.sandbox.choice import Sandbox
 from swarm_dao_core.sandbox.policy import Kind
-from swarm_dao_core.shipping.workspace import Ran
 
 from .commits import HOOKLESS, NO_HOOKS, Commits
-from .environment import OUTER_ENVIRONMENT, check_variables
 from .leftovers import deaf_settings, disarm, submodule_folders
+from .running import run_in
 
-# What tools leave behind in a project whose .gitignore does not mention them.
 IN_HOME = "swarm-dao-worktrees"
+# What tools leave behind in a project whose .gitignore does not mention them.
 _CACHES = (
     *("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", ".venv/"),
     *("*.egg-info/", ".coverage", "node_modules/", ".gradle/", ".DS_Store"),
@@ -44,8 +39,6 @@ _CACHES = (
 _SPARSE = {"core.sparseCheckout": "true", "core.sparseCheckoutCone": "false"}
 _LOCK_WAIT_SECONDS = 300
 _DELETERS = 16
-_ONE_AT_A_TIME = threading.Lock()
-_OUTPUT_BYTES = 8 * 1024 * 1024
 
 
 def _delete(top: Path) -> None:
@@ -100,26 +93,11 @@ class GitWorktree:
         patterns.write_bytes(wanted + os.fsencode(f"\n!{self._pattern(LOG_FOLDER)}/\n"))
 
     def run(self, command: str, timeout: float, kind: Kind, sandbox: Sandbox) -> Ran:
-        folder, project = Path(self.folder), self._commits.root
         if command == SUBMODULES:  # their git folders did not outlast the last command, so they start afresh
             for submodule in self._submodules():
                 delete_tree(submodule)
                 submodule.mkdir()
-        told = check_variables(folder, project, sandbox)
-        if not shutil.which("python", path=told["PATH"]) and command.startswith("python "):
-            typed, command = command in sandbox.typed, f"python3{command.removeprefix('python')}"
-            sandbox = attrs.evolve(sandbox, typed=(command,) * typed)
-        with (
-            _ONE_AT_A_TIME if kind is Kind.CHECK and shares_ports(sandbox) else nullcontext(),
-            confined(command, kind, sandbox, top=self._top, folder=folder, project=project, told=told) as launch,
-        ):
-            env = {name: value for name, value in launch.env.items() if name not in OUTER_ENVIRONMENT}
-            done = run_command(
-                replace(launch, env=env), cwd=folder, timeout=timeout, limit=_OUTPUT_BYTES, merge_stderr=True
-            )
-        output = done.stdout.replace(f"{self._top}{os.sep}", "").replace(str(self._top), ".")
-        code = 128 - done.code if done.code < 0 else done.code  # a signal, as a shell reports it
-        return Ran(TIMED_OUT if done.timed_out else code, output, done.seconds)
+        return run_in(self._top, Path(self.folder), self._commits.root, command, timeout, kind, sandbox)
 
     def keep_caches(self) -> None:
         caches.keep(caches.state_of(self._top), self._seed)

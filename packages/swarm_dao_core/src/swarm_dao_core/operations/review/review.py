@@ -127,11 +127,11 @@ def review(
     run.head = place.head
     context = RunContext(dao, proposal, run, stored=False)
     with space.runs.claim(proposal.uid):
-        context.remove_worktrees()  # of a review that was killed
+        context.checker.remove_worktrees()  # of a review that was killed
         try:
             faults = _judge(context, changes)
         finally:
-            context.remove_worktrees()
+            context.checker.remove_worktrees()
     notes = caveats(run)
     if proposal.ending or not (proposal.outcome is Outcome.APPROVED or proposal.from_change or proposal.landed):
         notes.append(f"Proposal {proposal.name} is {standing(proposal)}, so it does not authorise this change.")

@@ -7,13 +7,14 @@ from swarm_dao_core.diff import project_changes
 from swarm_dao_core.errors import BlockedError, DaoError
 from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.operations import ledger
+from swarm_dao_core.operations.review.checker import MERGED, InstallError
 from swarm_dao_core.planning.plan import WHOLE_TREE, Task
 from swarm_dao_core.shipping.conventions import commit_message
 from swarm_dao_core.shipping.run import JournalEntry, Milestone, RunStatus
 from swarm_dao_core.shipping.schedule import UNDER_WAY, Move, State
 
 from . import publish
-from .run_context import MERGED, InstallError, RunContext, fault
+from .run_context import RunContext, fault
 from .task_loop import TaskLoop
 
 INTERRUPTED = JournalEntry(outcome=RunStatus.STOPPED, detail="It was interrupted.")
@@ -43,7 +44,7 @@ def try_baseline(context: RunContext) -> str:
     except InstallError as error:
         return sentences(error.cause, error.next_step)
     finally:
-        context.remove_worktrees()
+        context.checker.remove_worktrees()
 
 
 def close(context: RunContext, ending: JournalEntry) -> None:
@@ -61,14 +62,14 @@ def put_away(context: RunContext) -> None:
             if work.state is State.WORKING and work.start and name in worktrees:
                 try:
                     message = commit_message(context.proposal, work.task.title, paths=work.task.paths)
-                    commit = worktrees[name].snapshot(work.start, message, context.litter)
+                    commit = worktrees[name].snapshot(work.start, message, context.checker.litter)
                 except DaoError as error:
                     context.note(f"The unfinished work of {name} could not be kept. {error.cause}")
             # Stamped with the last sign of life, so that the time after a kill is not counted as work.
             stop = JournalEntry(at=context.run.journal[-1].at, task=name, move=Move.STOP, commit=commit)
             unknown = Usage() if work.state is State.WORKING else None
             context.record(attrs.evolve(stop, detail=INTERRUPTED.detail, usage=unknown))
-    context.remove_worktrees()
+    context.checker.remove_worktrees()
 
 
 def hold_work(context: RunContext) -> None:
@@ -113,7 +114,7 @@ class _Attempt:
     def _take_baseline(self) -> None:
         context = self._context
         if advice := context.step("baseline", context.baseline).feedback:
-            if context.is_walled_in():
+            if context.checker.is_walled_in():
                 raise BlockedError(advice, "No agent was called.")
             context.note(advice)
 

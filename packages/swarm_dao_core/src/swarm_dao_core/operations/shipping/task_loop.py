@@ -18,7 +18,7 @@ from swarm_dao_core.shipping.conventions import commit_message
 from swarm_dao_core.shipping.pitfalls import relevant
 from swarm_dao_core.shipping.run import JournalEntry, TaskProgress
 from swarm_dao_core.shipping.schedule import Move, Scheduler, State
-from swarm_dao_core.shipping.workspace import Worktree
+from swarm_dao_core.shipping.worktree import Worktree
 from swarm_dao_core.text import count, listing, one_line
 
 from .publish import require_grant
@@ -108,9 +108,9 @@ class TaskLoop:
         return JournalEntry(task=work.task.id, move=Move.STOP, detail=f"{reason} {work.detail}")
 
     def _prepare(self, work: TaskProgress) -> JournalEntry:
-        worktree = self._worktrees[work.task.id] = self._context.open(work.task.id, _start(work))
+        worktree = self._worktrees[work.task.id] = self._context.checker.open(work.task.id, _start(work))
         if work.commit or self._context.setup.install:  # an install may rewrite a lock file
-            worktree.reset(work.commit or _start(work), self._context.litter)
+            worktree.reset(work.commit or _start(work), self._context.checker.litter)
         failures = [entry for entry in self._run.journal if entry.task == work.task.id and entry.move is Move.FAIL]
         built = work.built or any(map(self._context.excused, failures[-1:]))
         return JournalEntry(move=Move.RESTORE if built else Move.PASS)
@@ -118,7 +118,7 @@ class TaskLoop:
     def _work(self, work: TaskProgress) -> JournalEntry:
         context, worktree, crew = self._context, self._worktrees[work.task.id], self._context.setup.crew
         if work.commit:  # the checks may have rewritten files
-            worktree.reset(work.commit, context.litter)
+            worktree.reset(work.commit, context.checker.litter)
         role, model = (FIXER, crew.fixer) if work.feedback else (WORKER, crew.worker)
         pitfalls = relevant(self._space.runs.pitfalls(), work.task.paths)
         shared, own = prompts.work_prompt(context.proposal.content, context.setup.checks, work, pitfalls)
@@ -128,12 +128,12 @@ class TaskLoop:
             answer = context.ask(question._replace(confinement=Confinement(context.setup.sandbox, worktree.top)))
             entry = JournalEntry(detail=one_line(answer.text, 400), usage=answer.usage)
         except ModelError as error:
-            said = f"The {role} failed: {error.cause} {context.what_to_allow(error.cause, has_network=True)}"
+            said = f"The {role} failed: {error.cause} {context.checker.what_to_allow(error.cause, has_network=True)}"
             crash = fault([said.strip()], work.feedback[:8000], error=fingerprint(error.cause))
             entry = attrs.evolve(crash, usage=Usage())
         except DaoError as error:
             entry = JournalEntry(move=Move.STOP, detail=str(error), usage=Usage())
-        commit = worktree.snapshot(_start(work), self._message(work), context.litter)
+        commit = worktree.snapshot(_start(work), self._message(work), context.checker.litter)
         if prompts.NOTHING_TO_CHANGE in entry.detail and not entry.error and not work.is_repair:
             changed = project_changes(self._space, _start(work), commit)
             entry = entry if changed else attrs.evolve(entry, move=Move.WAIVE)
@@ -149,7 +149,7 @@ class TaskLoop:
         secrets[:1] = [f"{first} {self._context.how_to_waive(found)}" for first in secrets[:1]]
         if faults := [*secrets, *self._context.diff_faults(changes, work.task.paths)]:
             return attrs.evolve(fault(faults), findings=found)
-        checked = self._context.check(self._worktrees[work.task.id], changes)
+        checked = self._context.check(lambda: self._context.checker.check(self._worktrees[work.task.id], changes))
         return attrs.evolve(checked, files=tuple(change.path for change in changes))
 
     def _verifier(self, work: TaskProgress) -> str | None:
