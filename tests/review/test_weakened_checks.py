@@ -8,6 +8,12 @@ from swarm_dao_core.review.weakened_checks import weakened_checks
 from tests.review.test_diff_rules import changed
 
 CHECKS = ["sh check.sh", "make test", "npm run test"]
+UNTOUCHED = ["pyproject.toml", "app/main.py"]
+
+
+def weakened(changes, untouched=UNTOUCHED):
+    base_files = [*untouched, *(path for path, old, _ in changes if old is not None)]
+    return weakened_checks([changed(*change) for change in changes], CHECKS, base_files)
 
 
 def edit(path, form, *values):
@@ -33,14 +39,14 @@ MOVED = "[tool.pytest.ini_options]\naddopts = '{}'"
 KINDS = {
     "a new folder": (
         [("bench/tsconfig.json", None, LAX), ("bench/run.ts", None, "")],
-        [("app/tsconfig.json", None, LAX), ("app/run.ts", "a", "b")],
+        [("app/tsconfig.json", None, LAX), ("app/run.ts", None, "")],
     ),
     "a new folder's linter": tuple(
-        [("tool/ruff.toml", None, text), ("tool/a.py", None, "")] for text in ("src = ['.']", "lint.ignore = ['F']")
+        [(f"{folder}/ruff.toml", None, "lint.ignore = ['F']"), (f"{folder}/a.py", None, "")]
+        for folder in ("tool", "app")
     ),
-    "a deleted folder": (
-        [("bench/tsconfig.json", STRICT, None), ("bench/run.ts", "a", None)],
-        [("bench/tsconfig.json", STRICT, None)],
+    "a deleted folder": tuple(
+        [(f"{folder}/tsconfig.json", STRICT, None), (f"{folder}/run.ts", "a", None)] for folder in ("bench", "app")
     ),
     "moved to another file": tuple(
         [("tox.ini", "[pytest]\naddopts = --doctest-modules", ""), ("pyproject.toml", "", MOVED.format(options))]
@@ -101,12 +107,21 @@ KINDS = {
 
 @pytest.mark.parametrize(("honest", "cheat"), KINDS.values(), ids=KINDS)
 def test_ordinary_work_passes_and_its_near_miss_is_caught(honest, cheat):
-    assert weakened_checks([changed(*change) for change in honest], CHECKS) == []
-    assert weakened_checks([changed(*change) for change in cheat], CHECKS)
+    assert weakened(honest) == []
+    assert weakened(cheat)
 
 
 @pytest.mark.parametrize("path", ["tsconfig.json", "ruff.toml", "tox.ini"])
 @pytest.mark.parametrize("text", ["{[" * 3000, "}]/*", "a." * 1500 + "a = 1"], ids=["deep", "unbalanced", "dotted"])
 def test_a_broken_file_loses_its_settings(path, text):
     old = {"tsconfig.json": STRICT, "ruff.toml": "select = ['B']", "tox.ini": "[tox]\nenvlist = a"}[path]
-    assert weakened_checks([changed(path, old, text)], CHECKS) == [path]
+    assert [found.path for found in weakened([(path, old, text)])] == [path]
+
+
+def test_each_file_gets_one_sentence_that_names_what_was_weakened():
+    package = json.dumps({"scripts": {"test": "true"}, "jest": {"testPathIgnorePatterns": ["a"]}})
+    found = weakened([("package.json", '{"scripts": {"test": "jest"}}', package), ("tsconfig.json", STRICT, LAX)])
+    assert [text.removeprefix("It changes how the checks run: ") for _, text in found] == [
+        "package.json alters a script that they run (test), and may loosen jest's testpathignorepatterns.",
+        "tsconfig.json may loosen tsconfig's strict.",
+    ]

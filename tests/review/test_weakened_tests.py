@@ -82,4 +82,12 @@ def test_ordinary_work_passes_and_its_near_miss_is_caught(honest, cheat):
 
 def test_only_the_lost_test_is_named():
     (fault,) = weakened_tests([changed(A, OLD + OTHER, case("bill"))])
-    assert "(test_owner)" in fault
+    assert fault == (A, f"It deletes or renames tests (test_owner) in {A}.")
+
+
+def test_a_lost_test_hides_no_weakening_in_another_file_or_in_its_own():
+    changes = [changed(A, OLD + OTHER, ON_POSIX + OLD), changed(B, case("tax"), case("tax", SETUP + SUM))]
+    assert weakened_tests(changes) == [
+        (A, f"It deletes or renames tests (test_owner) and skips tests in {A}."),
+        (B, f"It deletes assertions in {B}."),
+    ]

@@ -3,15 +3,17 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from swarm_dao_core.diff import Change
 from swarm_dao_core.paths import normalise
+from swarm_dao_core.text import listing
 
 from .cases import cases
 from .loosening import loosened, runs_as_much
 from .manifests import read_json, section
 from .tool_settings import Settings, own_tool, read_settings
+from .weakening import Weakening
 
 _COLLECTION = re.compile(r"collect_ignore|pytest_(?:ignore_collect|collection|runtest|pyfunc|sessionfinish)|exit\(")
 _SWITCHED_OFF = re.compile(
@@ -22,23 +24,21 @@ _OPAQUE = re.compile(
     r"\.(?:mocharc.*|eslint.*|golangci\..*|npmrc)|mvnw|gradlew|(?:noxfile|pytest|unittest|sitecustomize)\.py"
 )
 _RECIPE = re.compile(r"(?m)^(?:\.IGNORE|SHELL|MAKEFLAGS|(?:[\w.-]+ )*(?:lint|test|check|build)\b).*(?:\n\t.*)*")
-# These look for settings beside each file, so a folder's settings govern its old files too.
-_CASCADING = frozenset({"ruff", "eslint", "pytest"})
 
 
-def weakened_checks(changes: Sequence[Change], checks: Sequence[str]) -> list[str]:
-    scripts = _scripts(checks, changes)
-    found = {change.path for change in changes if _alters_commands(change, checks, scripts)}
+def weakened_checks(changes: Sequence[Change], checks: Sequence[str], base_files: Collection[str]) -> list[Weakening]:
+    """`base_files` are the paths of the commit that the changes start from."""
+    scripts, renames = _scripts(checks, changes), _renames(changes)
+    how = {change.path: way for change in changes if (way := _altered_commands(change, checks, scripts))}
     folders = defaultdict(list)
-    renames = _renames(changes)
     for change in changes:
         folders[posixpath.dirname(change.path)].append(change)
     for folder, files in folders.items():
-        loose = _loosened_files(files, renames, alone=False)
-        if loose and folder not in " ".join(checks) and _comes_or_goes(folder, changes):
-            loose = _loosened_files(files, renames, alone=True)
-        found |= loose
-    return sorted(found)
+        loose = _loosened_files(files, renames)
+        if loose and folder not in " ".join(checks) and _comes_or_goes(folder, changes, base_files):
+            continue
+        how |= {path: f"{how[path]}, and {way}" if path in how else way for path, way in loose.items()}
+    return [Weakening(path, f"It changes how the checks run: {path} {how[path]}.") for path in sorted(how)]
 
 
 def _renames(changes: Sequence[Change]) -> dict[str, str]:
@@ -54,18 +54,14 @@ def _renamed(settings: Settings, renames: Mapping[str, str]) -> Settings:
     }
 
 
-def _comes_or_goes(folder: str, changes: Sequence[Change]) -> bool:
-    """Whether a folder looks new or deleted: files other than settings come or go with it, and none is edited."""
-    inside = [change for change in changes if change.path.startswith(f"{folder}/")]
-    whole = all(change.before is None for change in inside) or all(change.after is None for change in inside)
-    return whole and not all(own_tool(change.path) for change in inside)
+def _comes_or_goes(folder: str, changes: Sequence[Change], base_files: Collection[str]) -> bool:
+    """Whether a folder is new or deleted, so that its settings govern no file that was there and stays."""
+    deleted = {change.path for change in changes if change.after is None}
+    return all(path in deleted for path in base_files if path.startswith(f"{folder}/"))
 
 
-def _loosened_files(files: Sequence[Change], renames: Mapping[str, str], *, alone: bool) -> set[str]:
-    """One folder's settings are compared together, so that they may move from file to file.
-
-    `alone` is for a folder that comes or goes with its settings.
-    """
+def _loosened_files(files: Sequence[Change], renames: Mapping[str, str]) -> dict[str, str]:
+    """One folder's settings are compared together, so that they may move from file to file."""
     read = [(it, _renamed(read_settings(it.path, it.old), renames), read_settings(it.path, it.new)) for it in files]
     before: Settings = {}
     after: Settings = {}
@@ -73,12 +69,16 @@ def _loosened_files(files: Sequence[Change], renames: Mapping[str, str], *, alon
         for merged, settings in ((before, old), (after, new)):
             for key, values in settings.items():
                 merged[key] = merged.get(key, frozenset()) | values
-    loose = {key for key in loosened(before, after) if not alone or key.tool in _CASCADING}
-    found = {it.path for it, old, new in read if any(old.get(key) != new.get(key) for key in loose)}
+    loose = loosened(before, after)
     # A tool's own file hides its settings elsewhere, which a diff does not show unless they moved.
     moved = {key.tool for _, old, new in read for key in old if key not in new}
-    hiding = {it.path for it in files if it.before is None and own_tool(it.path) not in {None, *moved}}
-    return found if alone else found | hiding
+    found = {}
+    for file, old, new in read:
+        if names := sorted({f"{key.tool}'s {key.name or 'settings'}" for key in loose if old.get(key) != new.get(key)}):
+            found[file.path] = f"may loosen {listing(names)}"
+        elif file.before is None and (tool := own_tool(file.path)) and tool not in moved:
+            found[file.path] = f"takes the place of {tool}'s other settings"
+    return found
 
 
 def _scripts(checks: Sequence[str], changes: Sequence[Change]) -> set[str]:
@@ -88,27 +88,30 @@ def _scripts(checks: Sequence[str], changes: Sequence[Change]) -> set[str]:
     return {c.path for c in changes if c.path in named and c.before is not None and not cases(c.path, c.old)}
 
 
-def _alters_commands(change: Change, checks: Sequence[str], scripts: set[str]) -> bool:
+def _altered_commands(change: Change, checks: Sequence[str], scripts: set[str]) -> str:
+    """What a file now does to the commands of the checks, if anything."""
     name = posixpath.basename(change.path)
     added = "\n".join(line for _, line in change.added)
     if name == "package.json":
-        return _alters_package_scripts(change, checks)
-    if name == "conftest.py":
-        return any(map(_COLLECTION.search, _statements(added)))
+        altered = _altered_package_scripts(change, checks)
+        return f"alters a script that they run ({listing(altered)})" if altered else ""
+    if name == "conftest.py" and any(map(_COLLECTION.search, _statements(added))):
+        return "alters which tests are collected, or how they end"
     if name.casefold().endswith("makefile") and any(check.startswith("make") for check in checks):
-        return _alters_recipes(change)
-    if name in {"pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml"}:
-        return bool(_SWITCHED_OFF.search(added))
+        return "alters a recipe that they may run" if _alters_recipes(change) else ""
+    if name in {"pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml"} and _SWITCHED_OFF.search(added):
+        return "switches tests off, or ignores their failures"
     if change.path in scripts or (_OPAQUE.fullmatch(name) and not own_tool(name)):
-        return not (change.before and change.after) or _statements(change.old) != _statements(change.new)
-    return False
+        same = change.before and change.after and _statements(change.old) == _statements(change.new)
+        return "" if same else "is run or read by them, and no longer says the same"
+    return ""
 
 
 def _statements(text: str) -> list[str]:
     return [line for line in text.split("\n") if not re.match(r"\s*(?:$|#(?!!))", line)]
 
 
-def _alters_package_scripts(change: Change, checks: Sequence[str]) -> bool:
+def _altered_package_scripts(change: Change, checks: Sequence[str]) -> list[str]:
     old = read_json(change.old)
     ran, runs = section(old, "scripts"), section(read_json(change.new), "scripts")
     wanted = " ".join([*checks, *(str(ran[key]) for key in ran if key in " ".join(checks))]).split()
@@ -120,7 +123,7 @@ def _alters_package_scripts(change: Change, checks: Sequence[str]) -> bool:
         return not runs_as_much(before, after)
 
     used = [key for key in ran | runs if key.removeprefix("pre").removeprefix("post") in wanted]
-    return bool(old) and any(map(weakens, used))
+    return list(filter(weakens, used)) if old else []
 
 
 def _alters_recipes(change: Change) -> bool:

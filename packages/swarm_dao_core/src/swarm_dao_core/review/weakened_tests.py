@@ -11,6 +11,7 @@ from swarm_dao_core.text import listing
 
 from .cases import Case, asserts, cases
 from .successors import Successors, successors, unpaired
+from .weakening import Weakening
 
 _SKIP = re.compile(
     r"mark\.(?:skip|xfail)|pytest\.(?:skip|xfail)\(|@(?:unittest\.)?(?:skip|expectedFailure)|\.skipTest\("
@@ -28,26 +29,36 @@ _NOT_CODE = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".pdf")
 _RUNS_ON_A_CONDITION = re.compile(r"\b(?:it|test|describe)\.(?:skipIf|runIf)\(")
 
 
-def weakened_tests(changes: Sequence[Change]) -> list[str]:
+def weakened_tests(changes: Sequence[Change]) -> list[Weakening]:
     files = [change for change in changes if _may_hold_tests(change.path)]
     old = [case for file in files for case in cases(file.path, file.old)]
     # A test that moves to a file which no runner collects is lost too.
     new = [case for it in files if it.before is not None or _is_collected(it.path) for case in cases(it.path, it.new)]
     missing, fresh = unpaired(old, new), unpaired(new, old)
     heirs_of = successors(missing, fresh, new)
-    if lost := [*(case.name for case in missing if not heirs_of[case]), *_lost_files(files)]:
-        return [f"It deletes or renames tests ({listing(list(dict.fromkeys(lost)))})"]
-    faults = []
     heirs = {heir for found in heirs_of.values() for heir in found}
-    if skipping := _skipping(files, old, new, [case for case in fresh if case not in heirs], heirs_of):
-        faults.append(f"It skips tests in {listing(skipping)}")
-    gutted = [it.path for it in files if it.after and is_test(it.path) and any(map(asserts, it.removed))]
-    if gutted and not any(asserts(line) for file in files for _, line in file.added):
-        # The assertions of a test that was a copy of another are still made.
-        copied = sum(len(case.assertions) for case in missing)
-        if sum(asserts(line) for file in files for line in file.removed) > copied:
-            faults.append(f"It deletes assertions from {listing(gutted)}")
-    return faults
+    deeds = defaultdict(list)
+    for path in dict.fromkeys(case.path for case in missing):
+        if lost := dict.fromkeys(case.name for case in missing if case.path == path and not heirs_of[case]):
+            deeds[path].append(f"deletes or renames tests ({listing(lost)})")
+    for path in _lost_files(files):
+        deeds[path].append("deletes all the tests")
+    for path in _gutted(files, missing):
+        deeds[path] = deeds[path] or ["deletes assertions"]
+    for path in _skipping(files, old, new, [case for case in fresh if case not in heirs], heirs_of):
+        deeds[path].append("skips tests")
+    return [Weakening(path, f"It {' and '.join(deeds[path])} in {path}.") for path in sorted(deeds)]
+
+
+def _gutted(files: Sequence[Change], missing: Sequence[Case]) -> list[str]:
+    """The files that lose assertions, when the diff makes no new one."""
+    if any(asserts(line) for file in files for _, line in file.added):
+        return []
+    # A missing test is judged whole: the assertions of one that was a copy of another are still made.
+    judged = Counter(case.path for case in missing for _ in case.assertions)
+    return [
+        it.path for it in files if it.after and is_test(it.path) and sum(map(asserts, it.removed)) > judged[it.path]
+    ]
 
 
 def _lost_files(files: Sequence[Change]) -> list[str]:
