@@ -30,7 +30,14 @@ def move(old, honest, cheat, there=None):
     return tuple([(A, old + OTHER, OTHER), (B, there, (there or "") + new)] for new in (honest, cheat))
 
 
+def status(name, call):
+    return case(name, f"    reply = client.{call}\n    assert reply.status == 400\n")
+
+
 OLD = case("sum")
+TAX, PAID = "    assert cart.tax == 6\n", "    assert cart.paid is False\n"
+FOUR = BODY + TAX + "    assert cart.weight == 5\n    assert cart.discount == 0\n"
+EMPTY_NAME, LONG_NAME = status("empty", "post(form, name='')"), status("overlong", "put(title=essay)")
 KINDS = {
     "renamed, or with an assertion less": edit(OLD, case("bill"), case("bill", SETUP + SUM)),
     "renamed, or skipped too": edit(OLD, case("bill"), ON_POSIX + case("bill")),
@@ -43,6 +50,21 @@ KINDS = {
         case("bill", BODY.replace("30", "31")) + OTHER,
         case("shop", f"{SETUP}    assert cart.shop\n    assert cart.region\n") + OTHER,
     ),
+    "renamed and edited, or with most assertions gone": edit(
+        case("sum", FOUR), case("bill", FOUR.replace(TAX, "").replace(SUM, PAID)), case("bill", BODY + PAID)
+    ),
+    "renamed and edited, or only cut while another test grows": edit(
+        case("sum", FOUR) + OTHER,
+        case("bill", FOUR.replace(TAX, "").replace(SUM, PAID)) + OTHER,
+        case("bill", FOUR.replace(TAX, "")) + OTHER + PAID,
+    ),
+    "rewritten in its place, or deleted while a like one comes elsewhere": edit(
+        EMPTY_NAME + OTHER, LONG_NAME + OTHER, OTHER + LONG_NAME
+    ),
+    "rewritten in its place, or swapped for one that asserts something else": edit(
+        EMPTY_NAME, LONG_NAME, LONG_NAME.replace("== 400", "!= 400")
+    ),
+    "rewritten in its place, or skipped too": edit(EMPTY_NAME, LONG_NAME, ON_POSIX + LONG_NAME),
     "two renamed, or two for one": edit(
         OLD + case("tax", BODY.replace("30", "36")),
         case("bill") + case("vat", BODY.replace("30", "36")),
@@ -91,3 +113,8 @@ def test_a_lost_test_hides_no_weakening_in_another_file_or_in_its_own():
         (A, f"It deletes or renames tests (test_owner) and skips tests in {A}."),
         (B, f"It deletes assertions in {B}."),
     ]
+
+
+def test_of_two_namesakes_the_one_that_is_gone_is_named():
+    changes = [changed(A, OLD, OLD.replace("30", "31")), changed(B, case("sum", "    assert price()\n"), "")]
+    assert [found.path for found in weakened_tests(changes)] == [B]

@@ -14,19 +14,25 @@ _HALF, _MOST, _NEARLY_ALL = 0.5, 0.6, 0.9
 
 
 def unpaired(these: Sequence[Case], those: Sequence[Case]) -> list[Case]:
-    """The tests with no namesake on the other side. Where several share a name, unchanged ones pair first."""
-    unchanged = Counter(these) & Counter(those)
-    names = Counter(case.name for case in (Counter(those) - unchanged).elements())
-    left = []
-    for case in (Counter(these) - unchanged).elements():
-        names[case.name] -= 1
-        if names[case.name] < 0:
-            left.append(case)
-    return left
+    """The tests with no namesake on the other side. Unchanged ones pair first, then those of one file."""
+    for fields in (3, 2, 1):
+        keys = [[(case.name, case.path, case.text)[:fields] for case in side] for side in (these, those)]
+        these, those = _surplus(these, keys[0], keys[1]), _surplus(those, keys[1], keys[0])
+    return list(these)
 
 
-def successors(missing: Sequence[Case], fresh: Sequence[Case], new: Sequence[Case]) -> Successors:
-    """The successors of each missing test. Together they assert as often as it did, or it has none."""
+def _surplus(side: Sequence[Case], keys: Sequence[object], others: Sequence[object]) -> list[Case]:
+    left, found = Counter(others), []
+    for case, key in zip(side, keys, strict=True):
+        left[key] -= 1
+        if left[key] < 0:
+            found.append(case)
+    return found
+
+
+def successors(missing: Sequence[Case], fresh: Sequence[Case], old: Sequence[Case], new: Sequence[Case]) -> Successors:
+    """The successors of each missing test. It has none unless they still do its work."""
+    place = _places(old, set(missing)) | _places(new, set(fresh))
     words, name_words = cache(lambda case: case.words), cache(lambda case: case.name_words)
     common: dict[str, set[str]] = defaultdict(set)
     for case in set(new) - set(fresh) if missing else ():
@@ -39,7 +45,8 @@ def successors(missing: Sequence[Case], fresh: Sequence[Case], new: Sequence[Cas
         # The tests of a file share their setup, which does not tell one from another.
         own = words(case) - common[case.path]
         same_subject = _share(own, words(heir)) >= _HALF if own else kept >= _NEARLY_ALL
-        return _share(name_words(case), name_words(heir)) >= _MOST or (kept >= _MOST and same_subject)
+        in_its_place = place[case] == place[heir] and case.assertions == heir.assertions != []
+        return in_its_place or _share(name_words(case), name_words(heir)) >= _MOST or (kept >= _MOST and same_subject)
 
     def closeness(pair: tuple[Case, Case]) -> float:
         ours, theirs = (words(case) | name_words(case) for case in pair)
@@ -63,8 +70,26 @@ def successors(missing: Sequence[Case], fresh: Sequence[Case], new: Sequence[Cas
     for case in filter(lacks, found):
         tables = [heir for it, heir in pairs if it == case and heir.is_table and heir.assertions]
         merged = [heir for heir in tables if _share(words(case), words(heir)) >= _NEARLY_ALL]
-        found[case] = merged[:1] or _containing(case, new) or _with_the_rest(case, found[case], fresh)
+        edited = found[case] if _is_edited(case, found[case], copies[case]) else []
+        found[case] = merged[:1] or _containing(case, new) or edited or _with_the_rest(case, found[case], fresh)
     return found
+
+
+def _places(side: Sequence[Case], unnamed: set[Case]) -> dict[Case, tuple[str, str]]:
+    """Where each of the `unnamed` stands: in which file, and after which test that both sides have."""
+    places, last = {}, dict[str, str]()
+    for case in side:
+        if case in unnamed:
+            places[case] = case.path, last.get(case.path, "")
+        else:
+            last[case.path] = case.name
+    return places
+
+
+def _is_edited(case: Case, heirs: list[Case], copies: int) -> bool:
+    """Whether a renamed test keeps most assertions word for word and has a new one, as it may under its old name."""
+    made, makes = set(case.assertions), set(heirs[0].assertions if len(heirs) >= copies else ())
+    return _share(made, makes) >= _MOST and not makes <= made
 
 
 def _share(these: set[str], those: set[str]) -> float:

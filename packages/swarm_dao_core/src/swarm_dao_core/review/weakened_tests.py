@@ -35,7 +35,7 @@ def weakened_tests(changes: Sequence[Change]) -> list[Weakening]:
     # A test that moves to a file which no runner collects is lost too.
     new = [case for it in files if it.before is not None or _is_collected(it.path) for case in cases(it.path, it.new)]
     missing, fresh = unpaired(old, new), unpaired(new, old)
-    heirs_of = successors(missing, fresh, new)
+    heirs_of = successors(missing, fresh, old, new)
     heirs = {heir for found in heirs_of.values() for heir in found}
     deeds = defaultdict(list)
     for path in dict.fromkeys(case.path for case in missing):
