@@ -11,9 +11,9 @@ CHECKS = ["sh check.sh", "make test", "npm run test"]
 UNTOUCHED = ["pyproject.toml", "app/main.py"]
 
 
-def weakened(changes, untouched=UNTOUCHED):
-    base_files = [*untouched, *(path for path, old, _ in changes if old is not None)]
-    return weakened_checks([changed(*change) for change in changes], CHECKS, base_files)
+def weakened(changes, checks=CHECKS):
+    base_files = [*UNTOUCHED, *(path for path, old, _ in changes if old is not None)]
+    return weakened_checks([changed(*change) for change in changes], checks, base_files)
 
 
 def edit(path, form, *values):
@@ -33,6 +33,21 @@ def eslint(*values):
     return edit("eslint.config.js", "import js from 'js'\nexport default [@]", *values)
 
 
+def moved(old, new, text="x = 1", edit=""):
+    return [(old, text, None), (new, None, text + edit)]
+
+
+def exempt(old, new):
+    return ("ruff.toml", *(f"[lint.per-file-ignores]\n'{folder}/*' = ['F401']" for folder in (old, new)))
+
+
+def golangci_2(linters):
+    old = "linters:\n  disable-all: true\n  fast: false\n  enable: [gofmt, gosimple, govet, staticcheck]"
+    return [(".golangci.yml", old, f"version: '2'\nformatters:\n  enable: [gofmt]\nlinters: {{{linters}}}")]
+
+
+GOLANGCI_2 = golangci_2("default: none, enable: [govet, staticcheck]")
+RENAMED_FOLDER = [exempt("old-demos", "demos"), *moved("old-demos/a.py", "demos/a.py")]
 STRICT = '{"compilerOptions": {"strict": true}}'
 LAX = STRICT.replace("true", "false")
 MOVED = "[tool.pytest.ini_options]\naddopts = '{}'"
@@ -88,6 +103,39 @@ KINDS = {
         [("ruff.toml", "exclude = ['a.py']", f"exclude = ['{name}']"), ("a.py", "x", None), ("b.py", None, "x")]
         for name in ("b.py", "c.py")
     ),
+    "a setting follows a renamed folder, or moves to an old one": (
+        RENAMED_FOLDER,
+        [exempt("old-demos", "app"), *moved("old-demos/a.py", "app/a.py")],
+    ),
+    "a renamed folder, or one that takes in other code": (
+        RENAMED_FOLDER,
+        [*RENAMED_FOLDER, *moved("app/cart.py", "demos/cart.py", "y = 2", edit="0")],
+    ),
+    "a renamed folder, or only a part of it": tuple(
+        [
+            ("pytest.ini", "[pytest]\ntestpaths = unit", "[pytest]\ntestpaths = fast"),
+            *moved("unit/a.py", "fast/a.py"),
+            *moved("unit/b.py", f"{folder}/b.py", "y = 2"),
+        ]
+        for folder in ("fast", "slow")
+    ),
+    "a folder renamed with its settings, or with looser ones": tuple(
+        [("web/tsconfig.json", STRICT, None), ("site/tsconfig.json", None, text), *moved("web/a.ts", "site/a.ts")]
+        for text in (STRICT, LAX)
+    ),
+    "a new folder, or one that old code moves into": (
+        [("lax/tsconfig.json", None, LAX), ("lax/cart.ts", None, "a")],
+        [("lax/tsconfig.json", None, LAX), *moved("app/cart.ts", "lax/cart.ts", edit="0")],
+    ),
+    "a deleted folder, or one whose code moves out": (
+        [("web/tsconfig.json", STRICT, None), ("web/cart.ts", "a", None)],
+        [("web/tsconfig.json", STRICT, None), *moved("web/cart.ts", "app/cart.ts", edit="0")],
+    ),
+    "a new format, or with a linter less": (GOLANGCI_2, golangci_2("default: none, enable: [staticcheck]")),
+    "a new format, or with only the fast linters": (
+        GOLANGCI_2,
+        golangci_2("default: fast, enable: [govet, staticcheck]"),
+    ),
     "more paths": edit("tox.ini", "[testenv]\ncommands = doctest @", "a.md", "a.md b.md", "b.md"),
     "types and comments": edit(
         "tsconfig.json", '{"compilerOptions": {@}}', '"strict": true', '// why\n"strict": true, "types": ["a"],', ""
@@ -125,3 +173,14 @@ def test_each_file_gets_one_sentence_that_names_what_was_weakened():
         "package.json alters a script that they run (test), and may loosen jest's testpathignorepatterns.",
         "tsconfig.json may loosen tsconfig's strict.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("checks", "counts"), [(["uv run pytest"], False), (["pytest", "tox -e lint"], True), (["make test"], True)]
+)
+def test_tox_counts_unless_the_checks_run_the_tests_without_it(checks, counts):
+    assert bool(weakened([("tox.ini", "[testenv]\ncommands = mypy", "[testenv]\ncommands = true")], checks)) == counts
+
+
+def test_another_tool_in_the_file_of_tox_always_counts():
+    assert weakened([("tox.ini", "[pytest]", "[pytest]\naddopts = -k fast")], ["uv run pytest"])

@@ -59,9 +59,25 @@ def _tables(path: str, text: str) -> Iterator[tuple[Key, Any]]:
     elif name == "setup.cfg" or tool in {*_PYTHON_TOOLS, "flake8"}:
         yield from _ini_tables("coverage:" if tool == "coverage" else "", text)
     elif tool == "golangci":
-        yield Key(tool, ""), read_yaml(text) or text  # what cannot be read is compared whole
+        yield Key(tool, ""), _as_golangci_1(read_yaml(text)) or text  # what cannot be read is compared whole
     elif tool:
         yield Key(tool, ""), read_literals(text)
+
+
+def _as_golangci_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 of the format in the terms of version 1, so that the two can be compared."""
+    linters = section(data, "linters")
+    if linters.get("fast") == "false":
+        del linters["fast"]
+    if data.get("version") == "2" and linters:
+        if linters.get("default") == "none":
+            del linters["default"]
+            linters["disable-all"] = "true"
+        enabled = linters.get("enable", [])
+        absorbed = ["gosimple", "stylecheck"] if "staticcheck" in enabled else []
+        if names := [it for it in (enabled, absorbed, section(data, "formatters").pop("enable", [])) if it]:
+            linters["enable"] = names
+    return data
 
 
 def _ini_tables(prefix: str, text: str) -> Iterator[tuple[Key, Any]]:

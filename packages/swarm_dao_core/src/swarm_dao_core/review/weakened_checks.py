@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from swarm_dao_core.diff import Change
 from swarm_dao_core.paths import normalise
@@ -23,53 +23,85 @@ _SWITCHED_OFF = re.compile(
 _OPAQUE = re.compile(
     r"\.(?:mocharc.*|eslint.*|golangci\..*|npmrc)|mvnw|gradlew|(?:noxfile|pytest|unittest|sitecustomize)\.py"
 )
+_PATH = re.compile(r"(?<![\w./-])[\w./-]++(?! *=|: )")  # not the name of a setting
 _RECIPE = re.compile(r"(?m)^(?:\.IGNORE|SHELL|MAKEFLAGS|(?:[\w.-]+ )*(?:lint|test|check|build)\b).*(?:\n\t.*)*")
 
 
 def weakened_checks(changes: Sequence[Change], checks: Sequence[str], base_files: Collection[str]) -> list[Weakening]:
     """`base_files` are the paths of the commit that the changes start from."""
-    scripts, renames = _scripts(checks, changes), _renames(changes)
+    scripts, renames, unused = _scripts(checks, changes), _renames(changes, base_files), _unused_tools(checks)
     how = {change.path: way for change in changes if (way := _altered_commands(change, checks, scripts))}
     folders = defaultdict(list)
     for change in changes:
-        folders[posixpath.dirname(change.path)].append(change)
+        folder = posixpath.dirname(change.path)
+        folders[_renamed(folder, renames)].append(change)
     for folder, files in folders.items():
-        loose = _loosened_files(files, renames)
+        loose = _loosened_files(files, renames, unused)
         if loose and folder not in " ".join(checks) and _comes_or_goes(folder, changes, base_files):
             continue
         how |= {path: f"{how[path]}, and {way}" if path in how else way for path, way in loose.items()}
     return [Weakening(path, f"It changes how the checks run: {path} {how[path]}.") for path in sorted(how)]
 
 
-def _renames(changes: Sequence[Change]) -> dict[str, str]:
+def _unused_tools(checks: Sequence[str]) -> set[str]:
+    """Checks that run Python's tests themselves do not go through tox."""
+    commands = " ".join(checks)
+    return {"tox"} if re.search(r"\b(?:pytest|unittest)\b", commands) and "tox" not in commands else set()
+
+
+def _renames(changes: Sequence[Change], base_files: Collection[str]) -> dict[str, str]:
+    """The new names of files that moved unchanged, and of folders that moved whole and took in nothing else."""
     arrived = {change.new: change.path for change in changes if change.before is None and change.new.strip()}
-    return {change.path: arrived[change.old] for change in changes if change.after is None and change.old in arrived}
+    renames = {it.path: arrived[it.old] for it in changes if it.after is None and it.old in arrived}
+    deleted, added = {it.path for it in changes if it.after is None}, {it.path for it in changes if it.before is None}
+    for old, new in {(posixpath.dirname(old), posixpath.dirname(new)) for old, new in renames.items()}:
+        held = set(_inside(old, base_files))
+        whole = held and held <= deleted and {new + path.removeprefix(old) for path in held} <= added
+        if whole and not _inside(new, base_files) and not _shares_a_name(_inside(new, added), deleted - held):
+            renames[old] = new
+    return renames
 
 
-def _renamed(settings: Settings, renames: Mapping[str, str]) -> Settings:
-    """A setting that follows a file to its new name says what it said."""
-    return {
-        key: frozenset(" ".join(renames.get(word, word) for word in value.split(" ")) for value in values)
-        for key, values in settings.items()
-    }
+def _inside(folder: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not folder or path.startswith(f"{folder}/")]
+
+
+def _shares_a_name(these: Iterable[str], those: Iterable[str]) -> bool:
+    """Whether a file may have moved from one set to the other, edited or not."""
+    return not set(map(posixpath.basename, these)).isdisjoint(map(posixpath.basename, those))
+
+
+def _renamed(text: str, renames: Mapping[str, str]) -> str:
+    """A setting that follows a file or a folder to its new name says what it said."""
+
+    def follow(match: re.Match[str]) -> str:
+        path = match[0]
+        while path and path not in renames:
+            path = path.rpartition("/")[0]
+        return renames.get(path, "") + match[0].removeprefix(path)
+
+    return _PATH.sub(follow, text) if renames else text
 
 
 def _comes_or_goes(folder: str, changes: Sequence[Change], base_files: Collection[str]) -> bool:
-    """Whether a folder is new or deleted, so that its settings govern no file that was there and stays."""
-    deleted = {change.path for change in changes if change.after is None}
-    return all(path in deleted for path in base_files if path.startswith(f"{folder}/"))
+    """Whether a folder is new or deleted, so that its settings govern no code that was there and stays."""
+    deleted, added = {it.path for it in changes if it.after is None}, {it.path for it in changes if it.before is None}
+    held, holds = _inside(folder, base_files), _inside(folder, added)
+    if held:
+        return set(held) <= deleted and not holds and not _shares_a_name(held, added)
+    return not _shares_a_name(holds, deleted)
 
 
-def _loosened_files(files: Sequence[Change], renames: Mapping[str, str]) -> dict[str, str]:
+def _loosened_files(files: Sequence[Change], renames: Mapping[str, str], unused: set[str]) -> dict[str, str]:
     """One folder's settings are compared together, so that they may move from file to file."""
-    read = [(it, _renamed(read_settings(it.path, it.old), renames), read_settings(it.path, it.new)) for it in files]
+    read = [(it, read_settings(it.path, _renamed(it.old, renames)), read_settings(it.path, it.new)) for it in files]
     before: Settings = {}
     after: Settings = {}
     for _, old, new in read:
         for merged, settings in ((before, old), (after, new)):
             for key, values in settings.items():
                 merged[key] = merged.get(key, frozenset()) | values
-    loose = loosened(before, after)
+    loose = [key for key in loosened(before, after) if key.tool not in unused]
     # A tool's own file hides its settings elsewhere, which a diff does not show unless they moved.
     moved = {key.tool for _, old, new in read for key in old if key not in new}
     found = {}
