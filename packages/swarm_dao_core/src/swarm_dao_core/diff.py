@@ -45,6 +45,13 @@ class Change(NamedTuple):
         return [line for _, line in self._replace(old=self.new, new=self.old).added]
 
 
+class Edit(NamedTuple):
+    """Lines of an old text, and those of the new that stand in their place. An empty side starts where it would lie."""
+
+    removed: range
+    added: range
+
+
 class Repository(Protocol):
     """Git's objects, whatever the working tree and its settings say. Paths are from the repository's top.
 
@@ -64,6 +71,12 @@ class Repository(Protocol):
 
     def patch(self, old: str, new: str) -> Mapping[str, str]:
         """The unified diff of each of those files."""
+
+    def renames(self, old: str, new: str) -> Mapping[str, str]:
+        """The old path of each of those files that was moved, by its new one."""
+
+    def edits(self, pairs: Sequence[tuple[str, str]]) -> Sequence[Sequence[Edit]]:
+        """Where each old text differs from its new one."""
 
     def find(self, commit: str, paths: Collection[str]) -> Mapping[str, str]:
         """The blob id of each of these files that the commit has."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .calibration.notebook import Notebook
     from .enforcement.clone import Clone
     from .enforcement.watch import Watch
+    from .evidence.source import Source
     from .forge.port import ForgeAccess
     from .governance.config import Config
     from .graph.code_graph import CodeGraph
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from .signals.signal import SignalLedger
 
 T = TypeVar("T")
+_WHOLE_FILE = 16 * 1024 * 1024
 
 
 class Progress(NamedTuple):
@@ -223,6 +225,17 @@ class Project:
     def excerpts(self, paths: Sequence[str], size: int) -> Mapping[str, str]:  # noqa: ARG002
         """The first `size` bytes of those paths that are plain text files, neither ignored nor links."""
         return {}
+
+    def source(self, commit: str | None) -> "Source":
+        """All the files of a commit, or of the working tree. Models are given `source_at`, which holds some back."""
+        from .evidence.source import ListedSource
+
+        if commit:
+            raise UnsupportedError("This project has no repository.", "Open one with `open_dao(PATH)`.")
+        return ListedSource(self.files, self.whole_texts)
+
+    def whole_texts(self, paths: Sequence[str]) -> Mapping[str, str]:
+        return self.excerpts(paths, _WHOLE_FILE)
 
     def snapshots(self) -> "Snapshots | None":
         """What keeps and restores the files, or None if nothing here can."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from swarm_dao_core.calibration.notebook import Notebook
     from swarm_dao_core.enforcement.clone import Clone
     from swarm_dao_core.enforcement.watch import Watch
+    from swarm_dao_core.evidence.source import Source
     from swarm_dao_core.forge.port import ForgeAccess
     from swarm_dao_core.graph.code_graph import CodeGraph
     from swarm_dao_core.legacy.folder import StateFolder
@@ -38,6 +39,8 @@ def _start_of(file: Path, size: int, masker: "Masker") -> str:
     data = read_input(file, size + _LONGEST_SECRET)
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     text, cut = data.decode(encoding, "replace"), len(data[:size].decode(encoding, "replace"))
+    if len(data) <= size:
+        return text
     spans = ((secret.spans[0][0], secret.spans[-1][1]) for secret in masker.find(text))
     return text[: next((start for start, end in spans if start < cut < end), cut)]
 
@@ -160,6 +163,11 @@ class LocalProject(Project):
                 if start.strip() and "\0" not in start:
                     found[path] = start.replace("\r\n", "\n")
         return found
+
+    def source(self, commit: str | None) -> "Source":
+        from .git.sources import CommitSource, WorkingSource
+
+        return CommitSource(self._root, commit) if commit else WorkingSource(self._root, self.files, self.whole_texts)
 
     def snapshots(self) -> "Snapshots | None":
         from .git.snapshots import GitSnapshots

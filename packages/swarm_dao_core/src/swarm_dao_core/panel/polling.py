@@ -1,4 +1,4 @@
-"""Getting a usable answer from a model: ask, read, and ask once more if the reply was unclear."""
+"""Getting a usable answer from a model: ask, serve its look-ups, and ask once more if the reply was unclear."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -6,10 +6,12 @@ from typing import Generic, TypeVar
 import attrs
 
 from swarm_dao_core.errors import ModelError
+from swarm_dao_core.evidence.source import Source as Files
 from swarm_dao_core.governance.ballot import Absence, Ballot, Source, Usage, total_usage
 from swarm_dao_core.text import one_line
 
 from .ballot_parser import Reading
+from .lookups import Desk, LookUp, lookups_in, without_lookups
 from .question import Answer, Question
 
 T = TypeVar("T")
@@ -28,28 +30,52 @@ class Polled(Generic[T]):
     reply: str = ""
     usage: Usage = Usage()
     call_failed: bool = False
+    calls: int = 0
+    lookups: tuple[LookUp, ...] = ()
 
 
-def poll(ask: Callable[[Question], Answer], question: Question, read: Callable[[str], T]) -> Polled[T]:
-    """Put a question. `read` raises `ModelError` for a reply that it cannot use."""
-    calls: list[Usage] = []
-    reply, failure = "", None
-    for _attempt in range(2):
+def poll(
+    ask: Callable[[Question], Answer], question: Question, read: Callable[[str], T], source: Files | None = None
+) -> Polled[T]:
+    """Put a question, and serve any look-ups from `source`. `read` raises `ModelError` for an unusable reply."""
+    desk = Desk(source)
+    usages: list[Usage] = []
+    reply, calls, retried = "", 0, False
+
+    def polled(value: T | None = None, error: ModelError | None = None) -> Polled[T]:
+        usage, failed, lookups = total_usage(usages), calls > len(usages), tuple(desk.served)
+        return Polled(
+            value=value, error=error, reply=reply, usage=usage, call_failed=failed, calls=calls, lookups=lookups
+        )
+
+    while True:
+        calls += 1
         try:
             answer = ask(question)
         except ModelError as error:  # the runner has already retried what was worth retrying
-            return Polled(error=error, reply=reply, usage=total_usage(calls), call_failed=True)
-        calls.append(answer.usage)
+            return polled(error=error)
+        usages.append(answer.usage)
         reply = answer.text
         try:
-            if answer.cut_off:
-                raise ModelError("The reply was cut off before it ended.")  # noqa: TRY301
-            return Polled(value=read(reply), reply=reply, usage=total_usage(calls))
+            if not (asked := _asked_for(answer, desk)):
+                return polled(read(reply))
+            more = desk.serve(asked)
         except ModelError as error:
-            failure = error
-            again = f"Your last reply was not usable. {error.cause} Answer briefly, in the form asked for."
-            question = question._replace(own=f"{question.own}\n\n{again}")
-    return Polled(error=failure, reply=reply, usage=total_usage(calls))
+            if retried:
+                return polled(error=error)
+            retried = True
+            more = f"Your last reply was not usable. {error.cause} Answer briefly, in the form asked for."
+        schema = question.schema if desk.is_open else without_lookups(question.schema)
+        question = question._replace(own=f"{question.own}\n\n{more}", schema=schema)
+
+
+def _asked_for(answer: Answer, desk: Desk) -> list[LookUp]:
+    """A reply with look-ups is never a verdict, even when they cannot be served."""
+    if answer.cut_off:
+        raise ModelError("The reply was cut off before it ended.")
+    if (asked := lookups_in(answer.text)) and not desk.is_open:
+        raise ModelError("The reply asked for look-ups when there were none left.")
+    return asked
 
 
 def as_ballot(seat: str, polled: Polled[Reading], source: Source, model: str | None) -> Ballot | Absence:

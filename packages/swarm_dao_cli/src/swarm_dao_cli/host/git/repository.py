@@ -5,12 +5,14 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from swarm_dao_core.diff import Blob, Change
+from swarm_dao_core.diff import Blob, Change, Edit
 from swarm_dao_core.errors import DaoError, UnsupportedError
 
 from .requirements import in_repository
 from .run import PLAIN, commit_named, git, git_bytes, read_blobs, split_paths, try_git
 from .trees import RAW, raw_changes
+
+_RENAMES_COMPARED = 1000
 
 
 class GitRepository:
@@ -53,6 +55,16 @@ class GitRepository:
         for header, body in re.findall(r"(?ms)^diff --git ([^\n]*)\n(.*?)(?=^diff --git |\Z)", whole):
             parts[header] = parts.get(header, "") + body  # a new type is two parts
         return dict(zip((change.path for change in self.changes(old, new)), parts.values(), strict=True))
+
+    def renames(self, old: str, new: str) -> Mapping[str, str]:
+        options = ("-r", "-z", "-M", f"-l{_RENAMES_COMPARED}", "--name-status", "--diff-filter=R")
+        items = split_paths(self._git("diff-tree", *options, old, new, "--"))
+        return dict(zip(items[2::3], items[1::3], strict=True))
+
+    def edits(self, pairs: Sequence[tuple[str, str]]) -> Sequence[Sequence[Edit]]:
+        from .text_edits import edits_between  # noqa: PLC0415 - only a review needs it
+
+        return edits_between(pairs)
 
     def find(self, commit: str, paths: Collection[str]) -> Mapping[str, str]:
         asked = [path for path in paths if "\n" not in path]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from swarm_dao_core.calibration.cases import built_in_cases, bundled
+from swarm_dao_core.evidence.source import Source
 from swarm_dao_core.ports import Project
 from swarm_dao_core.secrets.masker import Masker
 
@@ -35,6 +36,9 @@ class StillProject(Project):
 
     def excerpts(self, paths: Sequence[str], size: int) -> Mapping[str, str]:
         return self._real.excerpts(paths, size)
+
+    def source(self, commit: str | None) -> Source:
+        return self._real.source(commit)
 
     def masker(self) -> Masker:
         return self._real.masker()

@@ -1,0 +1,1 @@
+"""The code that a model needs to see, chosen from a change or from a text."""
