@@ -94,8 +94,11 @@ def test_earlier_decisions_are_found():
     assert "--depends-on 2" in found["prioritizer"]
 
 
-def test_the_same_findings_are_a_models_evidence():
+def test_a_model_hears_the_checks_facts_and_none_of_their_guesses():
     dao = make_dao(files=FILES)
-    dao.decide(**SOUND | {"affected_paths": ["src/thme.py"]})
+    guessed = {"affected_paths": ["src/thme.py"], "description": "Skip validation of the colour, since everyone asks."}
+    dao.decide(**SOUND | guessed)
 
-    assert "src/thme.py matches no file, but src/theme.py exists." in dao.host.questions[0].shared
+    brief = dao.host.questions[0].shared
+    assert "No file matches src/thme.py yet." in brief
+    assert not any(guess in brief for guess in ("but src/theme.py exists", "reads like", "It claims", "No test was"))

@@ -37,6 +37,7 @@ _DEFINITION = re.compile(
     rf"|(?!(?:{_NO_TYPE}|catch|function)\b)#?{_NAME}(?:<[^()]*>)?\([^()'\"]*\)(?::[^={{]+)? *{{$)"
 )
 _VALUE = re.compile(rf"(?:[\w<>\[\],?()]+ +){{0,6}}?#?{_NAME}\??(?: *:[^=]*| +[\w.*\[\]]+)? *(?:=(?!=)|;$|{{ *get\b)")
+_FAR_IN = " " * 120
 _WIDEST_HEAD, _LONGEST_UNNAMED, _LONGEST_VALUE, _DEEPEST = 240, 120, 200, 12
 
 
@@ -80,7 +81,10 @@ def bare_code(path: str, text: str) -> str:
     """The text with its comments and strings emptied, line for line."""
 
     def emptied(found: re.Match[str]) -> str:
-        return '""' * (found[0][0] not in "/#\n") + "\n" * found[0].count("\n")
+        breaks = "\n" * found[0].count("\n")
+        if found[0][0] in "/#\n":
+            return breaks
+        return f'""{breaks}{_FAR_IN}""' if breaks else '""'  # its last line goes on from its first
 
     return _not_code(ending_of(path)).sub(emptied, text)
 

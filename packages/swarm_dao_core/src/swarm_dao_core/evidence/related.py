@@ -6,6 +6,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from swarm_dao_core.governance.survey import is_test
@@ -31,7 +34,9 @@ _REMARK = ("//", "#", "*", "/*")
 _HISTORY = re.compile(r"(?i)(?:^|/)(?:change(?:log|s)|history|news|release)[^/]*$|(?:^|/)(?:vendor|node_modules)/")
 _NAMES, _FILES, _BYTES_OPENED, _BYTES_PARSED, _HITS, _WIDEST_LINE = 60, 16, 400_000, 60_000, 150, 300
 _WHOLE_CALLER, _WHOLE_CALLEE, _AROUND = 70, 110, 12
-_WORTH_SHOWING = 0.08
+_WORTH_SHOWING, _SECOND_OF_A_KIND = 0.08, 0.85
+_PATH = attrgetter("path")
+_is_test = lru_cache(maxsize=4096)(is_test)
 
 
 class Subject(NamedTuple):
@@ -88,15 +93,21 @@ def _leads(codebase: Codebase, subjects: Sequence[Subject]) -> Iterator[_Lead]:
     defined, used = _names(subjects)
     endings = {*PROSE, *(ending for subject in subjects for ending in family_of(subject.code.path))}
     hits: dict[str, list[Hit]] = defaultdict(list)
-    for hit in codebase.source.search([*defined, *used], words=True, endings=sorted(endings)):
-        if len(hit.text) <= _WIDEST_LINE:
-            for name in dict.fromkeys(_WORD.findall(hit.text)):
-                if name in defined or name in used:
-                    hits[name].append(hit)
+    names = {*defined, *used}
+    for path, in_file in groupby(codebase.source.search(sorted(names), words=True, endings=sorted(endings)), _PATH):
+        sought = set(defined) if _is_test(path) or path.endswith(PROSE) else names
+        for hit in islice(in_file, _HITS if sought is not names else None):
+            for name in sought.intersection(_WORD.findall(hit.text) if len(hit.text) <= _WIDEST_LINE else ()):
+                hits[name].append(hit)
     shown = {subject.code.path: subject.shown for subject in subjects}
     nearness = _nearness(codebase, subjects, {hit.path for found in hits.values() for hit in found})
-    for name, found in hits.items():
+    for name, found in sorted(hits.items()):
         fresh = [hit for hit in found if nearness[hit.path] and hit.line not in shown.get(hit.path, ())]
+        if len(fresh) > _HITS:  # of so common a name, only a definition or a close neighbour says anything
+            fresh = [
+                it for it in fresh if nearness[it.path] == 1 or (f".{name}" not in it.text and not _is_test(it.path))
+            ]
+            fresh = sorted(fresh, key=lambda hit: -nearness[hit.path])[: _HITS * 2]
         links = [(link, hit) for hit in fresh if (link := _link(name, hit, ours=name in defined))]
         # The more places there are of one kind, the less any of them says.
         rivals = Counter(link for link, _ in links)
@@ -113,7 +124,8 @@ def _names(subjects: Sequence[Subject]) -> tuple[dict[str, float], dict[str, flo
     """What the subjects define, and what they use, each with its weight."""
     defined: dict[str, float] = {}
     used: dict[str, float] = {}
-    for code, shown, names, focus in subjects:
+    # What a test uses is mostly its framework.
+    for code, shown, names, focus in [it for it in subjects if not is_test(it.code.path)] or subjects:
         weight = 0.3 if is_test(code.path) else 1.0
         rest = "\n".join(code.lines[number - 1] for number in sorted(shown))
         for found, weights, share in (
@@ -153,7 +165,7 @@ def _link(name: str, hit: Hit, *, ours: bool) -> _Link | None:
         return _Link.DOCS if ours and as_code and not BADGE.match(text) else None
     if text.startswith(_REMARK) or _IMPORT.match(text):
         return None
-    if is_test(hit.path):
+    if _is_test(hit.path):
         return _Link.TEST if ours else None
     if f".{name}" not in text or "=" in text:
         at_top = not hit.text[:1].isspace() or name.isupper()
@@ -183,8 +195,10 @@ def _importers(codebase: Codebase, others: Sequence[Code], own: set[str]) -> set
 
 def _passage(code: Code, lead: _Lead) -> _Passage | None:
     line = lead.hit.line
-    if line > len(code.lines):
-        return None
+    if line > len(code.lines) or (
+        code.blocks and lead.name not in bare_code(code.path, lead.hit.text) and "{" not in lead.hit.text
+    ):
+        return None  # it is only a word in a string
     block = code.block_at(line) or next((it for it in code.holders(line) if it.head == line), None)
     if block is None:
         return _Passage(code.path, max(line - _AROUND // 2, 1), line + _AROUND // 2)
@@ -204,10 +218,17 @@ def _fitted(
         best, *rest = sorted((lead.score for lead in passages[passage].values()), reverse=True)
         return (best + sum(rest) / 2) / math.pow(max(passage.last - passage.first, 20) / 20, 0.25)
 
+    # One name must not take all the room.
+    repeats: Counter[str] = Counter()
+    ranked = {}
+    for passage in sorted(passages, key=worth, reverse=True):
+        name = next(iter(passages[passage]))
+        ranked[passage] = worth(passage) * _SECOND_OF_A_KIND ** repeats[name]
+        repeats[name] += 1
     taken: dict[str, set[int]] = defaultdict(set)
     kinds: Counter[_Link] = Counter()
     texts, missed = [], []
-    for passage in sorted(passages, key=worth, reverse=True):
+    for passage in sorted(ranked, key=ranked.__getitem__, reverse=True):
         path, first, last = passage
         code, leads = opened[path], list(passages[passage].values())
         line, link = leads[0].hit.line, leads[0].link

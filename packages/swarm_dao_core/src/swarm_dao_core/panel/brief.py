@@ -1,10 +1,13 @@
 """What the seats are told. Everything but the role is one shared prefix, and no seat sees a ballot."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
+from swarm_dao_core.evidence.named import Shown
+from swarm_dao_core.evidence.numbering import visible
 from swarm_dao_core.governance.ballot import Observation, Scores
 from swarm_dao_core.governance.content import Content
 from swarm_dao_core.governance.seat import Seat
@@ -12,9 +15,9 @@ from swarm_dao_core.governance.survey import Survey
 from swarm_dao_core.governance.vocabulary import Position
 from swarm_dao_core.text import camel, listing
 
-from .prompting import MATERIAL, TEXT, closed_object, file_starts, one_of, quoted
+from .lookups import HOW_TO_LOOK_UP
+from .prompting import MATERIAL, TEXT, closed_object, one_of, quoted
 
-PRINCIPLE_FILES = (".dao/principles.md", "PRINCIPLES.md", "AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "README.md")
 _FILES_LISTED = 60
 
 
@@ -87,33 +90,55 @@ def proposal_text(content: Content) -> str:
     return "\n\n".join(parts)
 
 
+class Background(NamedTuple):
+    """What seats read beside the proposal. `principles` and `change` are ready for a prompt.
+
+    `earlier` tells why other proposals did not go ahead. `edits` says how many minutes ago agents edited files.
+    """
+
+    principles: str
+    change: str
+    code: Shown
+    earlier: Sequence[str]
+    edits: Mapping[str, int]
+
+
 def write_brief(
-    survey: Survey,
-    findings: Mapping[str, tuple[Observation, ...]],
-    *,
-    principles: Mapping[str, str],
-    excerpts: Mapping[str, str],
-    risk_threshold: int,
-    edits: Mapping[str, int],
+    survey: Survey, checked: Iterable[Observation], background: Background, *, risk_threshold: int, lookups: bool
 ) -> str:
-    """The prefix that every seat's prompt shares. `edits` says how many minutes ago agents edited files in scope."""
-    facts = [f"- {finding.text}" for found in findings.values() for finding in found]
+    """The prefix that every seat's prompt shares. It offers `lookups` only where someone will serve them."""
+    facts = [f"- {finding.text}" for finding in checked]
     if survey.files:
         facts.append(f"- Files in scope: {listing(survey.files, _FILES_LISTED)}")
     facts += [f"- Recent commit in scope: {commit}" for commit in survey.commits[1:]]
-    if edits:
-        edited = (f"{path} ({minutes} min ago)" for path, minutes in edits.items())
+    if background.edits:
+        edited = (f"{path} ({minutes} min ago)" for path, minutes in background.edits.items())
         facts.append(f"- Recent activity in scope: agents edited {listing(edited)}")
-    parts = [_INSTRUCTIONS.format(material=MATERIAL, risk_threshold=risk_threshold)]
-    for path, text in principles.items():
-        parts += ["# The project's principles", quoted("file", f"From {path}:\n{text}")]
-    parts += ["# The proposal", quoted("proposal", proposal_text(survey.content))]
-    parts += [
-        "# Evidence from the repository and past decisions\nSimple checks found these. Weigh them yourself.",
-        quoted("evidence", "\n".join(facts)),
-    ]
-    parts += file_starts(excerpts)
-    return "\n\n".join(parts)
+    code = background.code
+    parts = [_INSTRUCTIONS.format(material=MATERIAL, risk_threshold=risk_threshold), HOW_TO_LOOK_UP * lookups]
+    parts += ["# The project's principles", background.principles] if background.principles else []
+    parts += ["# The proposal", quoted("proposal", proposal_text(survey.content)), background.change]
+    for heading, label, text in (
+        (
+            "Earlier decisions\nJudge whether this proposal answers their reasons.",
+            "record",
+            "\n\n".join(background.earlier),
+        ),
+        ("The code that the proposal names", "code", code.named),
+        ("Code around it\nFound by name. It may not be all.", "code", code.related),
+        ("The files that it may change", "code", code.files),
+        ("Files and places that are not shown", "files", _by_reason(code.left_out)),
+        ("Facts from the repository and the record", "evidence", "\n".join(facts)),
+    ):
+        parts += [f"# {heading}", quoted(label, text)] if text else []
+    return "\n\n".join(filter(None, parts))
+
+
+def _by_reason(left_out: Mapping[str, str]) -> str:
+    return "\n".join(
+        f"{visible(listing((path for path, why in left_out.items() if why == reason), _FILES_LISTED // 3))}: {reason}"
+        for reason in dict.fromkeys(left_out.values())
+    )
 
 
 def role_text(seat: Seat) -> str:

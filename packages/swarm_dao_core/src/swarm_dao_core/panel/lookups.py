@@ -50,8 +50,12 @@ def with_lookups(schema: Mapping[str, Any]) -> dict[str, Any]:
     return {**schema, **closed_object({"lookups": _LOOKUPS, **schema["properties"]})}
 
 
+def offers_lookups(schema: Mapping[str, Any] | None) -> bool:
+    return schema is not None and "lookups" in schema.get("properties", ())
+
+
 def without_lookups(schema: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
-    if not schema or "lookups" not in schema.get("properties", ()):
+    if not (schema and offers_lookups(schema)):
         return schema
     return {**schema, **closed_object({key: it for key, it in schema["properties"].items() if key != "lookups"})}
 

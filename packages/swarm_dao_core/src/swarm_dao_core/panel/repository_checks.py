@@ -49,6 +49,13 @@ def scope(survey: Survey) -> Iterator[Observation]:
             yield Observation(text=f"{pattern} matches no file yet, so it would be new.")
 
 
+def scope_size(survey: Survey) -> Iterator[Observation]:
+    if survey.files:
+        yield Observation(text=f"The scope holds {count(len(survey.files), 'file')}.")
+    if new := survey.new_paths:
+        yield Observation(text=f"No file matches {listing(new)} yet.")
+
+
 def likely_files(survey: Survey) -> list[str]:
     """The files that the text names, then those named after words of the title."""
     words = key_words(survey.content.title)
@@ -146,6 +153,12 @@ def precedents(survey: Survey) -> Iterator[Observation]:
             )
 
 
+def shared_history(survey: Survey) -> Iterator[Observation]:
+    for other in survey.precedents[-_MOST_NAMED:]:
+        earlier = f'Proposal {other.name}, "{one_line(other.title, 60)}",'
+        yield Observation(text=f"{earlier} shares paths or words of its title with this one, and is {other.status}.")
+
+
 def activity(survey: Survey) -> Iterator[Observation]:
     if survey.commits:
         yield Observation(text=f"The scope last changed on {one_line(survey.commits[0], 100)}")
@@ -207,6 +220,11 @@ def tests(survey: Survey) -> Iterator[Observation]:
             fix=f"Add --path for a new test, such as one in {folder or '.'}/.",
             serious=bool(survey.critical_reach),
         )
+
+
+def reaching_tests(survey: Survey) -> Iterator[Observation]:
+    if survey.reach.tests:
+        yield Observation(text=f"Tests that reach it: {listing(survey.reach.tests)}.")
 
 
 def likeliest_first(tests: Sequence[str], files: Sequence[str]) -> list[str]:

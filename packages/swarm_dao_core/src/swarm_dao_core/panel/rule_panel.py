@@ -27,10 +27,27 @@ _CHECKS: dict[str, tuple[Callable[[Survey], Iterable[Observation]], ...]] = {
     "spec-writer": (text.criteria, text.placeholders),
     "delivery": (repository.tests,),
 }
+_CERTAIN = (
+    repository.shared_history,
+    repository.activity,
+    repository.scope_size,
+    repository.dependants,
+    repository.manifests,
+    repository.critical_paths,
+    repository.critical_dependants,
+    repository.competition,
+    repository.size,
+    repository.reaching_tests,
+)
 
 
 def findings_by_seat(survey: Survey) -> dict[str, tuple[Observation, ...]]:
     return {seat: tuple(finding for check in checks for finding in check(survey)) for seat, checks in _CHECKS.items()}
+
+
+def facts(survey: Survey) -> list[Observation]:
+    """What the checks know for certain. A model would take their guesses from wording and file names for evidence."""
+    return [finding for check in _CERTAIN for finding in check(survey)]
 
 
 def rule_ballot(seat: str, findings: tuple[Observation, ...] | None) -> Ballot:

@@ -12,6 +12,7 @@ from swarm_dao_core.calibration.cases import Case, built_in_cases, first_pairs, 
 from swarm_dao_core.calibration.marks import Calibration, Marks, Trial, mark
 from swarm_dao_core.calibration.notebook import key_of
 from swarm_dao_core.errors import InputError, RefusedError
+from swarm_dao_core.evidence.source import Source as Files
 from swarm_dao_core.governance.ballot import Absence, Ballot, Source
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.seat import Seat
@@ -20,6 +21,7 @@ from swarm_dao_core.operations import settings
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.operations.decisions import deliberate, rounds, survey
 from swarm_dao_core.operations.decisions.asking import ask_seats
+from swarm_dao_core.operations.decisions.briefing import briefing
 from swarm_dao_core.panel.ballot_parser import read_ballot
 from swarm_dao_core.panel.polling import as_ballot, model_label
 from swarm_dao_core.panel.question import Question
@@ -36,7 +38,7 @@ _SILENT_ROUNDS = 2  # with no reply to this many rounds' calls in a row, the res
 
 @attrs.frozen(kw_only=True)
 class CalibrationPlan:
-    """What a calibration would ask. A reply that cannot be read costs one call more; `input_tokens` is rough."""
+    """What a calibration would ask. Look-ups and unusable replies cost more calls. `input_tokens` is rough."""
 
     cases: int
     seats: int
@@ -62,6 +64,7 @@ class _CaseRound(NamedTuple):
     case: Case
     terms: Terms
     questions: dict[str, Question]
+    files: Files
 
 
 class _Panel(NamedTuple):
@@ -105,7 +108,7 @@ def calibrate(
     plan = _plan(case_rounds, kept)
     dao.note(plan.words + (" If it is interrupted, it goes on from there next time." if plan.calls else ""))
     wanted = {key: question for key, question in questions.items() if key not in kept}
-    arrived = _ask(dao, wanted, len(panel.seats))
+    arrived = _ask(dao, wanted, len(panel.seats), case_rounds[0].files)
     answers = {key: _not_asked(question) for key, question in wanted.items()} | arrived | kept
     trials = [Trial(s.case, s.terms, {q.role: answers[key] for key, q in s.questions.items()}) for s in case_rounds]
     unanswered = sum(notebook.read(key) is None for key in wanted)
@@ -164,11 +167,11 @@ def _case_rounds(dao: Context, panel: _Panel, project: Project, cases: Sequence[
         unrecorded = Proposal(uid="", number=0, name="", content=case.content, proposed_by="", created_at="")
         seen = survey.survey(apart, unrecorded)
         terms = rounds.new_terms(dao, seen)
-        brief = survey.brief(apart, seen, terms.risk_threshold)
+        brief, files = briefing(apart, unrecorded, seen, terms.risk_threshold)
         questions = [deliberate.seat_question(seat, panel.models[seat.id], brief) for seat in panel.seats]
         [(commonest, _)] = Counter(panel.models.values()).most_common(1)
         questions.append(plain_question(case.content, commonest))
-        case_rounds.append(_CaseRound(case, terms, {key_of(*question): question for question in questions}))
+        case_rounds.append(_CaseRound(case, terms, {key_of(*question): question for question in questions}, files))
     return case_rounds
 
 
@@ -188,7 +191,7 @@ def _plan(case_rounds: list[_CaseRound], kept: Mapping[str, object]) -> Calibrat
     )
 
 
-def _ask(dao: Context, wanted: Mapping[str, Question], seats: int) -> dict[str, Ballot | Absence]:
+def _ask(dao: Context, wanted: Mapping[str, Question], seats: int, files: Files) -> dict[str, Ballot | Absence]:
     """Put the questions, as many at once as a round does. A call that failed is not kept, and so is made again."""
     arrived: dict[str, Ballot | Absence] = {}
     if not wanted:
@@ -196,7 +199,7 @@ def _ask(dao: Context, wanted: Mapping[str, Question], seats: int) -> dict[str, 
     silent = 0
     # The plain calls go last, or each would push the seats' shared prefix out of a local server's cache.
     questions = sorted(wanted.values(), key=lambda question: question.role == BASELINE)
-    for question, polled in ask_seats(dao, questions, read_ballot, subject="calibrate"):
+    for question, polled in ask_seats(dao, questions, read_ballot, subject="calibrate", source=files):
         key, answer = key_of(*question), as_ballot(question.role, polled, Source.MODEL, question.model)
         arrived[key], silent = answer, silent + 1 if polled.call_failed else 0
         if not polled.call_failed:

@@ -11,6 +11,7 @@ from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.panel.ballot_parser import read_ballot
 from swarm_dao_core.panel.brief import BALLOT_SCHEMA, role_text
+from swarm_dao_core.panel.lookups import with_lookups
 from swarm_dao_core.panel.polling import as_ballot
 from swarm_dao_core.panel.question import Question
 from swarm_dao_core.panel.rule_panel import findings_by_seat, rule_ballot
@@ -19,6 +20,7 @@ from swarm_dao_core.text import listing
 
 from . import rounds, survey
 from .asking import ask_seats
+from .briefing import briefing
 from .propose import warn_before_round
 
 
@@ -47,7 +49,7 @@ def models_for(dao: Context, seats: list[Seat], asked: str | None) -> dict[str, 
 
 
 def seat_question(seat: Seat, model: str, brief: str) -> Question:
-    return Question(seat.id, model, brief, role_text(seat), BALLOT_SCHEMA, seat.temperature)
+    return Question(seat.id, model, brief, role_text(seat), with_lookups(BALLOT_SCHEMA), seat.temperature)
 
 
 def _ask(dao: Context, proposal: Proposal, seats: list[Seat], models: dict[str, str]) -> None:
@@ -57,9 +59,11 @@ def _ask(dao: Context, proposal: Proposal, seats: list[Seat], models: dict[str, 
     seen = survey.survey(dao, proposal)
     opened = ledger.change(dao, proposal.uid, lambda latest: rounds.opening(dao, latest, seen))
     rules = settings.rules(dao)
-    brief = survey.brief(dao, seen, opened.round.terms.risk_threshold if opened.round else rules.risk_threshold)
+    brief, source = briefing(
+        dao, opened, seen, opened.round.terms.risk_threshold if opened.round else rules.risk_threshold
+    )
     for question, polled in ask_seats(
-        dao, [seat_question(seat, models[seat.id], brief) for seat in seats], read_ballot
+        dao, [seat_question(seat, models[seat.id], brief) for seat in seats], read_ballot, source=source
     ):
         answer = as_ballot(question.role, polled, Source.MODEL, question.model)
         latest = rounds.keep(dao, opened, answer)

@@ -19,6 +19,7 @@ from swarm_dao_core.panel.polling import Polled, as_ballot
 from swarm_dao_core.text import one_line, unix_lines
 
 from . import rounds, survey
+from .briefing import briefing
 from .propose import warn_before_round
 
 
@@ -47,7 +48,7 @@ def dispatch_plan(dao: Context, ref: Ref) -> DispatchPlan:
     seen = survey.survey(dao, proposal)
     opened = ledger.change(dao, proposal.uid, lambda latest: rounds.opening(dao, latest, seen))
     roles = {seat.id: role_text(seat) for seat in rounds.seats_to_ask(dao, opened)}
-    brief = survey.brief(dao, seen, settings.rules(dao).risk_threshold)
+    brief = briefing(dao, opened, seen, settings.rules(dao).risk_threshold, lookups=False).text
     return DispatchPlan(opened, *dao.masked((brief, roles), "a prompt"))
 
 

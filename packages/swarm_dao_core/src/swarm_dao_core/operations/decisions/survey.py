@@ -4,21 +4,17 @@ from functools import partial
 
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.reports import Related
-from swarm_dao_core.governance.survey import Reach, Survey, alike, is_test, key_words
+from swarm_dao_core.governance.survey import Reach, Survey, alike, key_words
 from swarm_dao_core.governance.vocabulary import LIVE, Status
-from swarm_dao_core.operations import landed, ledger, settings, signals
+from swarm_dao_core.operations import landed, ledger, settings
 from swarm_dao_core.operations.context import Context
-from swarm_dao_core.panel.brief import PRINCIPLE_FILES, write_brief
-from swarm_dao_core.panel.remit import shareable
-from swarm_dao_core.panel.repository_checks import likeliest_first, likely_files
-from swarm_dao_core.panel.rule_panel import findings_by_seat
+from swarm_dao_core.panel.repository_checks import likeliest_first
 from swarm_dao_core.paths import covers, critical_reach, is_critical, overlap
 from swarm_dao_core.record.rows import summarise
 from swarm_dao_core.record.summary import Query, Summary, has_landed
 
 _RECENT = 200
 _GRAPH_SECONDS = 1.0  # a cold index is finished over later surveys, and the reach says so meanwhile
-_PRINCIPLE_BYTES, _EXCERPT_BYTES, _EXCERPTS = 4000, 12000, 6
 _SETTLED = frozenset(Status) - LIVE
 
 
@@ -60,22 +56,6 @@ def _survey(dao: Context, proposal: Proposal) -> Survey:
         precedents=[other for other in dict.fromkeys(reversed(precedents)) if other.uid != proposal.uid][::-1],
         commits=dao.project.recent_commits(files),
         reach=reach._replace(tests=likeliest_first(reach.tests, files)),
-    )
-
-
-def brief(dao: Context, seen: Survey, risk_threshold: int) -> str:
-    """The prompt that every seat shares."""
-    principles = [path for path in PRINCIPLE_FILES if path in seen.project_files][:1]
-    likely, scope = likely_files(seen), seen.content.affected_paths
-    candidates = sorted(seen.files, key=lambda path: (path not in likely, is_test(path))) if scope else likely
-    shown = shareable(path for path in candidates if path not in principles)[:_EXCERPTS]
-    return write_brief(
-        seen,
-        findings_by_seat(seen),
-        principles=dao.project.excerpts(principles, _PRINCIPLE_BYTES),
-        excerpts=dao.project.excerpts(shown, _EXCERPT_BYTES // max(len(shown), 1)),
-        risk_threshold=risk_threshold,
-        edits=signals.recent_edits(dao, seen.files),
     )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from swarm_dao_core.advice import advise, command, option
 from swarm_dao_core.errors import ModelError, UnsupportedError
+from swarm_dao_core.evidence.guidance import PRINCIPLE_FILES
 from swarm_dao_core.governance.ballot import Usage, total_usage
 from swarm_dao_core.governance.content import Content
 from swarm_dao_core.governance.proposal import Proposal
@@ -15,7 +16,6 @@ from swarm_dao_core.operations.context import Context
 from swarm_dao_core.operations.decisions import propose
 from swarm_dao_core.operations.decisions.asking import ask_seats
 from swarm_dao_core.operations.decisions.deliberate import models_for
-from swarm_dao_core.panel.brief import PRINCIPLE_FILES
 from swarm_dao_core.panel.remit import shareable
 from swarm_dao_core.panel.roundtable import idea_question, read_idea, same_idea, table_brief
 from swarm_dao_core.ports import Progress
@@ -77,7 +77,7 @@ def _brief(dao: Context, files: Sequence[str], topic: str) -> str:
         on_topic = any(word in path.casefold() for word in words)
         return not on_topic, path.startswith("."), prose_or_data, is_test(path), "/" not in path
 
-    principles = [path for path in PRINCIPLE_FILES if path in files][-2:]
+    principles = [path for path in (*PRINCIPLE_FILES, "README.md") if path in files][-2:]
     shown = list(dict.fromkeys([*principles, *sorted(files, key=rank)]))[:_EXCERPTS]
     earlier = [f"{row['title']} ({state_of(row)})" for row in dao.store.find(Query(limit=_EARLIER_SHOWN)).rows]
     excerpts = dao.project.excerpts(shown, _EXCERPT_BYTES)
