@@ -11,6 +11,7 @@ from swarm_dao_core.governance.vocabulary import AUTHORISED, LIVE, Outcome, Prop
 from swarm_dao_core.markdown import code, document, inert, section
 from swarm_dao_core.planning.artefacts import decision_brief
 from swarm_dao_core.planning.passages import listed
+from swarm_dao_core.shipping.conventions import without_orders
 
 from .port import Comment, IssueState, Light
 
@@ -58,7 +59,16 @@ def with_block(body: str, marker: Marker, text: str, footer: str, size: int) -> 
 
 
 def title(proposal: Proposal) -> str:
-    return cut(inert(f"[DAO {proposal.name}] {proposal.content.title}"), _TITLE_BYTES)
+    return _titled(proposal, proposal.content.title)
+
+
+def request_title(proposal: Proposal) -> str:
+    """A squash merge makes it the commit's subject."""
+    return _titled(proposal, without_orders(proposal.content.title))
+
+
+def _titled(proposal: Proposal, words: str) -> str:
+    return cut(inert(f"[DAO {proposal.name}] {words}".rstrip()), _TITLE_BYTES)
 
 
 def brief(proposal: Proposal) -> str:

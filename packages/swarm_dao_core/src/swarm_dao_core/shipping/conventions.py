@@ -55,6 +55,11 @@ def commit_message(proposal: Proposal, title: str, *, kind: str | None = None, p
     return f"{subject}\n\nProposal: {proposal.name} ({proposal.uid})\n"
 
 
+def without_orders(title: str) -> str:
+    """A title that gives no order to a CI service or a forge, should it become a commit's subject."""
+    return _CLOSES.sub(_closing_nothing, _without_skips(title))
+
+
 def _whole(title: str, description: str) -> str:
     """A title that was cut from the description's first sentence gets its end back."""
     sentence = one_line(first_sentence(description), limits.TITLE_CHARACTERS)

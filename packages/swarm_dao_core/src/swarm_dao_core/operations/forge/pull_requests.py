@@ -167,7 +167,7 @@ def _open(
     marker = posts.Marker(proposal.uid, "0", posts.UNWRITTEN)
     body = mirror.request_body(proposal, marker, f"Closes #{issue}" if issue else "")
     try:
-        return remote.open_request(branch, into, posts.title(proposal), body, draft=draft)
+        return remote.open_request(branch, into, posts.request_title(proposal), body, draft=draft)
     except ForgeError:
         if found := remote.find_request(branch):  # the reply was lost, or someone else was quicker
             return found
