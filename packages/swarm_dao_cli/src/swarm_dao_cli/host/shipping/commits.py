@@ -1,7 +1,7 @@
-"""Making commits with no checkout, and without the user's hooks."""
+"""Making commits with no checkout, signed and worded as the user's own would be."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -11,6 +11,9 @@ from swarm_dao_cli.host.git.run import configured, git, identity
 from swarm_dao_cli.host.git.trees import edited_tree, files_at
 from swarm_dao_cli.host.secrets.known import users_masker
 from swarm_dao_core.diff import Blob
+from swarm_dao_core.errors import DaoError, RefusedError
+
+from .message_hooks import message_hooks, through_hooks
 
 HOOKLESS = {"core.hooksPath": os.devnull}
 NO_HOOKS = configured(HOOKLESS)
@@ -33,7 +36,13 @@ class Commits(GitRepository):
             names = os.fsencode("".join(f"{folder / str(number)}\n" for number in range(len(files))))
             hashes = git(self.top, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
         edits = {self.prefix + path: Blob("100644", blob) for blob, path in zip(hashes, files, strict=True)}
-        return self.commit(edited_tree(self.top, commit, edits), [commit], message)
+        tree = edited_tree(self.top, commit, edits)
+        try:
+            message = self._worded(message)
+        except RefusedError:  # nobody can retitle a record, so it goes under a subject that the hook has taken
+            subject = self._message_of(commit).partition("\n")[0]
+            message = self._worded(f"{subject}\n\n{message}")
+        return self._write(tree, [commit], message, signed=self._signs())
 
     def merged_tree(self, ancestor: str, ours: str, theirs: str) -> str | None:
         """The tree that has both sides' changes, unless both changed one file, or one made a folder of it."""
@@ -47,9 +56,47 @@ class Commits(GitRepository):
         return edited_tree(self.top, ours, there)
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        message = users_masker(self.root).text(message)  # an older record may hold a key
-        links = (word for parent in parents for word in ("-p", parent))
-        return git(self.top, "commit-tree", tree, *links, stdin=message.encode(errors="replace"), env=self.identity)
+        """One for a branch: its message has been through the user's hooks, and it is signed if theirs are."""
+        return self._write(tree, parents, self._worded(message), signed=self._signs())
+
+    def draft(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """One that only holds work, and so must not depend on a hook or a signer."""
+        return self._write(tree, parents, self._masked(message), signed=False)
+
+    def sealed(self, draft: str) -> str:
+        if not self._signs() and not message_hooks(self.top):
+            return draft
+        parents = self._git("rev-parse", f"{draft}^@").split()
+        return self.commit(f"{draft}^{{tree}}", parents, self._message_of(draft))
+
+    def require_committable(self, messages: Iterable[str]) -> None:
+        for message in dict.fromkeys(messages):
+            self._worded(message)
+        if self._signs():
+            self._write("HEAD^{tree}", [], "A trial of the signing key\n", signed=True)
+
+    def _signs(self) -> bool:
+        return self._git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
+
+    def _message_of(self, commit: str) -> str:
+        return self._git("cat-file", "commit", commit).partition("\n\n")[2] + "\n"
+
+    def _masked(self, message: str) -> str:
+        return users_masker(self.root).text(message)  # an older record may hold a key
+
+    def _worded(self, message: str) -> str:
+        message, hooks = self._masked(message), message_hooks(self.top)
+        return through_hooks(self.top, hooks, message, self.identity) if hooks else message
+
+    def _write(self, tree: str, parents: Sequence[str], message: str, *, signed: bool) -> str:
+        words = ("commit-tree", *["--gpg-sign"] * signed, tree, *(word for it in parents for word in ("-p", it)))
+        try:
+            return git(self.top, *words, stdin=message.encode(errors="replace"), env=self.identity)
+        except DaoError as error:
+            if not signed:
+                raise
+            step = "Unlock or mend your signing key, so that `git commit` works here, or turn commit.gpgsign off."
+            raise RefusedError(f"commit.gpgsign is on, but git cannot sign. {error.cause}", step) from error
 
     @cached_property
     def common(self) -> Path:
