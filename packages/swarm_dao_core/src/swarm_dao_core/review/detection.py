@@ -9,14 +9,15 @@ from .manifests import read_json, read_toml, section
 
 MANIFESTS = (*("pyproject.toml", "setup.cfg", "tox.ini", "package.json"), *("Makefile", "makefile", "GNUmakefile"))
 """The files whose text detection reads."""
-DEPENDENCY_FILES = (
-    *("pyproject.toml", "uv.lock", "poetry.lock", "package.json", "package-lock.json"),
-    *("pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", ".gitmodules"),
-    *("Cargo.toml", "Cargo.lock", "go.mod", "go.sum", "tox.ini"),
+LOCK_FILES = (
+    *("uv.lock", "poetry.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"),
+    *("Cargo.lock", "go.sum"),
 )
+DEPENDENCY_FILES = (*LOCK_FILES, "pyproject.toml", "package.json", ".gitmodules", "Cargo.toml", "go.mod", "tox.ini")
 """A change to one of these calls for installing again."""
 
 SUBMODULES = "git submodule update --init --recursive"
+"""A worktree runs it only for those that the user's clone lacks."""
 
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _NODE_SCRIPTS = (("lint",), ("typecheck", "type-check", "types"), ("test", "test:ci"), ("build",))

@@ -45,7 +45,7 @@ def stand_in(common: Path, top: Path) -> StandIn | None:
     files, objects = _repository(common, own, with_origin=os.path.lexists(top / ".gitmodules"))
     for path in (own / "index", *own.glob("sharedindex.*")):
         files |= _copy(own, path.name)
-    for module in _modules(common):
+    for module in fetched_modules(common):
         inner, borrowed = _repository(module, module, with_origin=True)
         files |= {f"{module.relative_to(common)}/{name}": data for name, data in inner.items()}
         objects += borrowed
@@ -113,7 +113,7 @@ def _with_alternates(objects: Path) -> list[Path]:
     return found
 
 
-def _modules(common: Path) -> Iterator[Path]:
+def fetched_modules(common: Path) -> Iterator[Path]:
     """The submodules that the user has fetched, which then need no network or key."""
     for folder, folders, names in os.walk(common / "modules"):
         if "HEAD" in names and "objects" in folders:

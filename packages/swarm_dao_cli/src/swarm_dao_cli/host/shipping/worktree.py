@@ -1,7 +1,9 @@
 """One git worktree."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import threading
 from collections.abc import Sequence
@@ -10,24 +12,29 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from swarm_dao_cli.host.git.crypt import key_folder
 from swarm_dao_cli.host.git.run import configured, git, split_paths, try_git
-from swarm_dao_cli.host.places import ORIGIN_NOTE
+from swarm_dao_cli.host.places import ORIGIN_NOTE, Places
 from swarm_dao_cli.host.sandbox import caches
 from swarm_dao_cli.host.sandbox.git_stand_in import own_git_folder, point_at
-from swarm_dao_cli.host.system.files import delete_tree
+from swarm_dao_cli.host.system.files import delete_tree, write_atomically
 from swarm_dao_cli.host.system.locks import file_lock
 from swarm_dao_cli.host.system.processes import whole_folders
 from swarm_dao_core.diff import in_project
 from swarm_dao_core.errors import DaoError
 from swarm_dao_core.governance.config import LOG_FOLDER
-from swarm_dao_core.review.detection import SUBMODULES
+from swarm_dao_core.review.detection import LOCK_FILES, SUBMODULES
 from swarm_dao_core.review.ran import Ran
 from swarm_dao_core.sandbox.choice import Sandbox
 from swarm_dao_core.sandbox.policy import Kind
+from swarm_dao_core.shipping.worktree import Stranded
 
+from . import submodules
 from .commits import HOOKLESS, NO_HOOKS, Commits
-from .leftovers import deaf_settings, disarm, submodule_folders
+from .encrypted import lend_keys, stage_encrypted
+from .leftovers import deaf_settings, digest_of, disarm, remove_locks, submodules_in
 from .running import run_in
+from .stranded import Outskirts
 
 IN_HOME = "swarm-dao-worktrees"
 # What tools leave behind in a project whose .gitignore does not mention them.
@@ -36,7 +43,8 @@ _CACHES = (
     *("*.egg-info/", ".coverage", "node_modules/", ".gradle/", ".DS_Store"),
 )
 # Given to each command, since saving them for one worktree would change the repository's own settings.
-_SPARSE = {"core.sparseCheckout": "true", "core.sparseCheckoutCone": "false"}
+_SPARSE = {"core.sparseCheckout": "true", "core.sparseCheckoutCone": "false", "index.sparse": "false"}
+_REFRESHED = "swarm-dao-refreshed"  # in the worktree's git folder: the stale lock files, as the install rewrote them
 _LOCK_WAIT_SECONDS = 300
 _DELETERS = 16
 
@@ -61,6 +69,8 @@ class GitWorktree:
     def __init__(self, commits: Commits, top: Path, lock: Path, seed: Path) -> None:
         self._commits, self._top, self._lock, self._seed = commits, top, lock, seed
         self._busy = threading.RLock()  # an abandoned job may still be at work while its run clears up
+        self._is_new = False
+        self._unfetched: list[Path] = []
         self.top, self.folder = str(top), str(top / commits.prefix)
 
     def create(self, commit: str, copy: Sequence[str]) -> None:
@@ -70,7 +80,10 @@ class GitWorktree:
                 add = ("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout")
                 git(self._commits.top, *add, str(self._top), commit, env=NO_HOOKS)
             self._leave_out_the_log()
-            self._git("reset", "--quiet", "--hard")
+            if keys := key_folder(self._commits.top):
+                lend_keys(keys, self._own)
+            self._check_out("reset", "--quiet", "--hard")
+            self._is_new = True
             caches.warm(caches.state_of(self._top), self._seed)
             for path in copy:
                 source, target = self._commits.root / path, Path(self.folder, path)
@@ -88,15 +101,29 @@ class GitWorktree:
         own = self._own
         (own / ORIGIN_NOTE).write_bytes(os.fsencode(self._commits.root))
         patterns = own / "info" / "sparse-checkout"
-        wanted = patterns.read_bytes() if patterns.exists() else b"/*"  # git copies those of a sparse checkout
         patterns.parent.mkdir(exist_ok=True)
-        patterns.write_bytes(wanted + os.fsencode(f"\n!{self._pattern(LOG_FOLDER)}/\n"))
+        # These replace what git copies from a sparse checkout, since checks on part of a tree prove nothing.
+        patterns.write_bytes(os.fsencode(f"/*\n!{self._pattern(LOG_FOLDER)}/\n"))
+
+    def _check_out(self, *args: str) -> None:
+        try:
+            self._git(*args)
+        except DaoError as error:
+            if "promisor" not in error.cause:
+                raise
+            cause = f"The checks need the whole tree, and this partial clone cannot fetch the rest. {error.cause}"
+            raise DaoError(cause, "Try again when `git fetch` works.") from error
+        if (self._top / ".gitmodules").exists():
+            wanted = submodules_in(self._top, self._git("ls-files", "--stage", "-z"))
+            self._unfetched = submodules.fill(self._commits, self._top, self._own, wanted)
 
     def run(self, command: str, timeout: float, kind: Kind, sandbox: Sandbox) -> Ran:
-        if command == SUBMODULES:  # their git folders did not outlast the last command, so they start afresh
-            for submodule in self._submodules():
-                delete_tree(submodule)
-                submodule.mkdir()
+        if command == SUBMODULES:
+            if not (unfetched := sorted(self._submodules().intersection(self._unfetched))):
+                return Ran(0, "", 0)
+            for folder in unfetched:  # their git folders did not outlast the last command, so they start afresh
+                submodules.empty(folder)
+            command += f" -- {shlex.join(map(str, unfetched))}"
         return run_in(self._top, Path(self.folder), self._commits.root, command, timeout, kind, sandbox)
 
     def keep_caches(self) -> None:
@@ -104,7 +131,12 @@ class GitWorktree:
 
     def untracked(self) -> Sequence[str]:
         listed = self._others((), "--directory", "--no-empty-directory")
-        return [in_project(self._commits, path) for path in split_paths(listed)]
+        return [in_project(self._commits, path) for path in (*split_paths(listed), *self._changed_locks())]
+
+    def _changed_locks(self) -> dict[str, str]:
+        names = (f":(glob)**/{name}" for name in LOCK_FILES)
+        changed = split_paths(self._git("ls-files", "-z", "--modified", "--", *names))
+        return {path: digest_of(self._top / path) for path in changed}
 
     def standing(self) -> tuple[str, bool]:
         self._disarm()
@@ -115,15 +147,49 @@ class GitWorktree:
             # The agent may have staged or committed anything, so the index starts again from the parent.
             self._disarm(parent)
             self._git("read-tree", "--reset", parent)
-            self._git("add", "--update")
-            if new := self._others(litter):
+            self._is_new = False
+            keys = key_folder(self._commits.top)
+            staged = stage_encrypted(self._git, self._top, keys) if keys else []
+            self._git("add", "--update", *["--", ".", *(f":(exclude,literal){it}" for it in staged)] * bool(staged))
+            if new := "".join(f"{path}\0" for path in split_paths(self._others(litter)) if not path.endswith("/")):
                 self._git("update-index", "--add", "--replace", "-z", "--stdin", stdin=os.fsencode(new))
-            return self._settle(parent, message)
+            self._leave_out_refreshed_locks(parent, litter)
+            return self._settle(self._commits.draft(self._git("write-tree"), [parent], message))
+
+    def _leave_out_refreshed_locks(self, parent: str, litter: Sequence[str]) -> None:
+        """A stale lock file is rewritten by whoever runs its tool. That is no work, unless it is all of the work."""
+        note = self._own / _REFRESHED
+        refreshed = {
+            path
+            for path, digest in (json.loads(note.read_bytes()) if note.exists() else {}).items()
+            if in_project(self._commits, path) in litter and digest_of(self._top / path) == digest
+        }
+        if refreshed and set(split_paths(self._git("diff-index", "--cached", "--name-only", "-z", parent))) - refreshed:
+            self._git("--literal-pathspecs", "checkout", "--quiet", parent, "--", *refreshed)
+
+    def watch(self, litter: Sequence[str]) -> None:
+        with self._busy:
+            self._outskirts(litter).remember(self._disarm())
+
+    def set_aside(self, litter: Sequence[str]) -> Stranded | None:
+        with self._busy:
+            outskirts = self._outskirts(litter)
+            if not (paths := outskirts.new_work(self._disarm())):
+                return None
+            folder = Places(self._commits.root).shared() / "kept"
+            archive = outskirts.archive(paths, folder, f"{self._top.parent.name}-{self._top.name}")
+            return Stranded(paths=tuple(in_project(self._commits, path) for path in paths), archive=str(archive))
+
+    def _outskirts(self, litter: Sequence[str]) -> Outskirts:
+        return Outskirts(self._git, self._top, self._own, self._excluded(litter))
 
     def reset(self, commit: str, litter: Sequence[str]) -> None:
         with self._busy:
             self._disarm(commit)
-            self._git("checkout", "--quiet", "--force", "--detach", commit)
+            if self._is_new and (refreshed := self._changed_locks()):  # no worker has been here
+                write_atomically(self._own / _REFRESHED, json.dumps(refreshed).encode())
+            self._is_new = False
+            self._check_out("checkout", "--quiet", "--force", "--detach", commit)
             self._git("clean", "--quiet", "--force", "-d", *self._excluded(litter))
 
     def replay(self, commit: str, onto: str, message: str) -> tuple[str, Sequence[str]]:
@@ -139,12 +205,15 @@ class GitWorktree:
             if not conflicts:
                 raise
             self._git("add", "--update")
-        return self._settle(onto, message), [in_project(self._commits, path) for path in conflicts]
+        make = self._commits.draft if conflicts else self._commits.commit
+        return self._settle(make(self._git("write-tree"), [onto], message)), [
+            in_project(self._commits, path) for path in conflicts
+        ]
 
     def join(self, commit: str) -> str:
         """Merge a commit into this worktree's, and give the result."""
-        self._git("merge", "--quiet", "--ff", "--no-gpg-sign", "-m", "chore: merge what this builds on", commit)
-        return self._git("rev-parse", "HEAD")
+        self._git("merge", "--quiet", "--no-ff", "--no-gpg-sign", "-m", "chore: merge what this builds on", commit)
+        return self._commits.sealed(self._git("rev-parse", "HEAD"))
 
     def remove(self) -> None:
         with self._busy:
@@ -159,8 +228,7 @@ class GitWorktree:
                     if self._top.parents[2].name == IN_HOME:
                         self._top.parents[2].rmdir()
 
-    def _settle(self, parent: str, message: str) -> str:
-        commit = self._commits.commit(self._git("write-tree"), [parent], message)
+    def _settle(self, commit: str) -> str:
         self._git("update-ref", "--no-deref", "HEAD", commit)
         return commit
 
@@ -177,14 +245,17 @@ class GitWorktree:
         """Git trips over a worktree that is half added or half removed."""
         return file_lock(self._lock, wait=_LOCK_WAIT_SECONDS)
 
-    def _disarm(self, *commits: str) -> None:
-        """Before git looks at files that a worker or a check has had."""
-        point_at(self._top, self._own)
-        disarm(self._submodules(*commits))
+    def _disarm(self, *commits: str) -> set[Path]:
+        """Before git looks at files that a worker or a check has had. Gives the submodules' folders."""
+        with self._busy:
+            point_at(self._top, self._own)
+            remove_locks(self._own)
+            disarm(folders := self._submodules(*commits))
+            return folders
 
     def _submodules(self, *commits: str) -> set[Path]:
         listings = [self._git("ls-files", "--stage", "-z"), *(self._git("ls-tree", "-rz", it) for it in commits)]
-        return {folder for listing in listings for folder in submodule_folders(self._top, listing)}
+        return {folder for listing in listings for folder in submodules_in(self._top, listing)}
 
     @property
     def _own(self) -> Path:
@@ -196,8 +267,10 @@ class GitWorktree:
     def _settings(self) -> dict[str, str]:
         return configured(HOOKLESS | _SPARSE | deaf_settings(self._commits.top))
 
-    def _git(self, *args: str, stdin: bytes = b"") -> str:
+    def _git(self, *args: str, stdin: bytes = b"", folder: Path | None = None, index: Path | None = None) -> str:
         # Git is told where everything is, so that it follows no pointer that could have been rewritten.
-        places = {"GIT_DIR": self._own, "GIT_COMMON_DIR": self._commits.common, "GIT_WORK_TREE": self._top}
+        folder = folder or self._top
+        places = {"GIT_DIR": self._own, "GIT_COMMON_DIR": self._commits.common, "GIT_WORK_TREE": folder}
+        places |= {"GIT_INDEX_FILE": index} if index else {}
         env = {name: str(path) for name, path in places.items()} | {"PATH": whole_folders()}
-        return git(self._top, *args, stdin=stdin, env=env | self._settings | self._commits.identity)
+        return git(folder, *args, stdin=stdin, env=env | self._settings | self._commits.identity)
