@@ -1,15 +1,28 @@
-"""Reading what a check printed, and comparing it with the same check on the base commit."""
+"""Judging what one run of a check showed, against the same check on the base commit."""
 
+import base64
 import hashlib
+import json
 import re
+import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
 
 import attrs
 
-_OUTPUT_KEPT = 6000
-_LINE_READ = 400
+from swarm_dao_core.diff import Change
+from swarm_dao_core.text import count, listing, one_line
+
+from .lost_tests import unexplained
+from .outcomes import Outcome, Report, Tested
+from .printed_reports import with_printed
+from .ran import TIMED_OUT, Ran
+from .report_files import read_files
+
+_OUTPUT_KEPT, _LINE_READ, _NAMES_KEPT = 6000, 400, 50
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _VOLATILE = re.compile(
     r"(?<![\w.])(?:/private)?(?:/tmp|/var/folders|/var/tmp|[A-Za-z]:\\\S*\\Temp)[^\s'\":,)]*"  # temporary paths
@@ -18,38 +31,52 @@ _VOLATILE = re.compile(
     r"|\b0x[0-9a-f]+|\bpid[ =:]*\d+"
     r"|(?<=\w)(?::\d+)+\b|\(\d+,\d+\)|\bline \d+|^\d+:\d+|(?<=^not ok )\d+|^\d+\)"  # positions move with an edit
 )
-_FAILURE = re.compile(
-    r"(?:FAILED|FAIL|ERROR)[: ]+(?!\()\S"  # pytest, unittest, jest, vitest, go
-    r"|not ok \d|[✖✘✕×●] (?!failing tests|Console|\d+ problem)|--- FAIL|test \S+ \.\.\. FAILED|.+ > .+ FAILED$"  # noqa: RUF001
-    r"|\S+?(?:(?::\d+)+:|\(\d+,\d+\):) (?:error|[A-Z]+\d+ )|\d+:\d+ +error|error(?:\[\w+\])?: "
-    r"(?!test failed|could not|Failed to spawn)"
-    r"|[A-Z]{1,5}\d{3,4} \S|\[ERROR\] +\S"
-)
-_HEADING = re.compile(r"_+ \w\S* _+$|\d+\) \S")  # all there is from mocha, or pytest with its summary off
-_TEST_FAILURE = re.compile(r"not ok |.*FAIL")
-_MESSAGE = re.compile(r"E {2,}|[\w.]*(?:Error|Exception)\b|(?i:expected|actual|received|left|right):")
-_NOTHING_RAN = re.compile(r"(?m)^(?:Ran 0 tests|(?:#|ℹ) tests 0$|no tests ran|No tests found)")  # noqa: RUF001
-_SOME_RAN = re.compile(r"Ran [1-9]| tests [1-9]|[1-9]0* (?:tests? )?pass|Tests run: [1-9]")  # of several suites
-_SOME_PASSED = re.compile(r"(?m)[1-9]0* (?:tests? )?pass|(?:#|ℹ) pass [1-9]|^ok\s")  # noqa: RUF001
-_CUT_SHORT = re.compile(
-    r"errors? during collection|Failed to import test module|could not compile|\[build failed\]|stopping after \d+ fail"
+# Linters and compilers write no report, and have a line for each fault.
+_DIAGNOSTIC = re.compile(
+    r"\S+?(?:(?::\d+)+:|\(\d+,\d+\):) (?:error|[A-Z]+\d+ )|\d+:\d+ +error|[A-Z]{1,5}\d{3,4} \S"
+    r"|error(?:\[\w+\])?: (?!test failed|could not|Failed to spawn)"
 )
 RUNS_TESTS = re.compile(r"test|tox|verify|(?:make|daemon) check$")
-TIMED_OUT = -1
 
 
 class Standing(StrEnum):
-    """What one run of a check proves."""
+    """What a check proves."""
 
     PASSED = "passed"
     FAILED = "failed"
-    OLD_FAILURE = "old-failure"  # only what already failed on the base
-    BLIND = "blind"  # it tested nothing, or fails as on the base without saying what failed
+    OLD_FAILURE = "old-failure"  # only what failed twice on the base, in the same way
+    BLIND = "blind"  # the change is not to blame, and is not shown to work
+
+
+@attrs.frozen(kw_only=True)
+class Counts:
+    """A check's tests. `flaky` ones failed in one run and passed in the other, and count as passed too."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    flaky: int = 0
+
+
+@attrs.frozen(kw_only=True)
+class Against:
+    """Against the base. `lost` tests passed there, and are now skipped or gone. `mended` counts lint too."""
+
+    passed_before: int = 0
+    added: int = 0
+    mended: int = 0
+    new_failures: int = 0
+    old_failures: int = 0
+    lost: int = 0
 
 
 @attrs.frozen(kw_only=True)
 class CheckResult:
-    """One command's result. `failures` are the lines that name what failed, and `news` those the base lacks."""
+    """One command's result. Each list of names holds only the first few.
+
+    `failures` name what failed, and `news` those that the base does not excuse. `tests` is None if no report could
+    be read. `doubt` says why it proves nothing. `runs` is 0 in a journal from before reports were read.
+    """
 
     command: str
     exit_code: int
@@ -60,18 +87,22 @@ class CheckResult:
     digest: str = ""
     failures: tuple[str, ...] = ()
     news: tuple[str, ...] = ()
+    runs: int = 0
+    tests: Counts | None = None
+    against: Against | None = None
+    flaky: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+    doubt: str = ""
+    snapshot: str = attrs.field(default="", repr=False)  # only of the base: its `_Base`, packed
 
     @property
     def says_nothing_of_tests(self) -> bool:
         """An old fault may end a command before its tests start, as in `lint && test`."""
-        reached = self.ran_tests or any(map(_TEST_FAILURE.match, self.failures))
-        return self.standing is Standing.BLIND or (self.standing is Standing.OLD_FAILURE and not reached)
+        return self.standing is Standing.BLIND or (self.standing is Standing.OLD_FAILURE and not self.ran_tests)
 
     @property
     def passed_some(self) -> bool:
-        """Whether a test passed, as far as the end of a failed check's output shows."""
-        ran = sum(map(int, re.findall(r"(?m)^Ran (\d{1,9}) tests?", self.output)))
-        return ran > len(self.failures) or bool(_SOME_PASSED.search(self.output))
+        return bool(self.tests and self.tests.passed)
 
     @property
     def complaint(self) -> str:
@@ -79,6 +110,35 @@ class CheckResult:
             return f"`{self.command}` timed out"
         said = self.news or self.failures or self.output.strip().splitlines()[-1:]
         return f"`{self.command}` failed: {said[0]}" if said else f"`{self.command}` exited with {self.exit_code}"
+
+
+class Seen(NamedTuple):
+    """One run of a check, masked. `faults` are its failed tests, or else a linter's lines, each with its message.
+
+    `stopped` says that something in the command may never have had its turn.
+    """
+
+    command: str
+    code: int
+    seconds: float
+    output: str
+    tests: Mapping[str, Outcome] | None
+    faults: Mapping[str, str]
+    stopped: bool
+
+    def those(self, outcome: Outcome) -> list[str]:
+        return [name for name, its in (self.tests or {}).items() if its is outcome]
+
+    @property
+    def is_worth_repeating(self) -> bool:
+        return bool(self.code or self.faults) and self.code != TIMED_OUT
+
+
+class _Base(NamedTuple):
+    """`failing` has what failed in both runs, with the fingerprint of how, or "" if that differed."""
+
+    passed: frozenset[str] = frozenset()
+    failing: Mapping[str, str] = {}
 
 
 def steady(text: str) -> str:
@@ -90,51 +150,199 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(steady(text).encode(errors="replace")).hexdigest()[:16]
 
 
-def read_result(command: str, exit_code: int, output: str, seconds: float, base: CheckResult | None) -> CheckResult:
-    """A check's result, judged against `base`. With no base, every failure is new."""
-    text = _COLOUR.sub("", output)
-    result = CheckResult(command=command, exit_code=exit_code, seconds=round(seconds, 2), standing=Standing.PASSED)
-    result = attrs.evolve(result, ran_tests=bool(_SOME_RAN.search(text)))
-    lost_its_tests = base is not None and base.ran_tests and not result.ran_tests
-    if exit_code == 0:
-        if lost_its_tests:
-            return attrs.evolve(
-                result, standing=Standing.FAILED, output="It ran tests before the change, and now none."
-            )
-        if result.ran_tests or not _NOTHING_RAN.search(text):
-            return result
-        return attrs.evolve(result, standing=Standing.BLIND, output="No test ran.")
-    lines = [line.strip()[:_LINE_READ] for line in text.splitlines()]
-    failures = tuple(steady(line) for line in lines if _FAILURE.match(line))
-    if result.ran_tests and not failures:
-        failures = tuple(steady(line) for line in lines if _HEADING.match(line))
-    news = _news(failures, base.failures if base else ())
-    said = sorted({*failures, *(steady(line) for line in lines if _MESSAGE.match(line))})
-    digest = fingerprint(f"{exit_code}\n" + ("\n".join(said) if failures else text))
-    # Mocha exits with the number of its failures.
-    mended = base is not None and 0 < len(failures) < len(base.failures) and 0 < exit_code < base.exit_code
-    if base is None or (base.exit_code != exit_code and not mended) or news or lost_its_tests:
-        standing = Standing.FAILED
-    elif failures and exit_code != TIMED_OUT and not _CUT_SHORT.search(text):
-        standing = Standing.OLD_FAILURE
+def see(command: str, ran: Ran, mask: Callable[[str], str]) -> Seen:
+    """Everything is masked before it is cut, which could leave half a secret."""
+    output = _COLOUR.sub("", mask(ran.output))
+    if (report := with_printed(read_files(ran.reports), output)) is None:
+        lines = (line.strip()[:_LINE_READ] for line in output.splitlines() if ran.code)
+        faults = _numbered(steady(line) for line in lines if _DIAGNOSTIC.match(line))
+        return Seen(command, ran.code, ran.seconds, output, None, dict.fromkeys(faults, ""), stopped=False)
+    tests = _named(report, mask)
+    messages = {name: it.message for name, it in tests.items() if it.outcome is Outcome.FAILED}
+    said = {name: _COLOUR.sub("", mask(message)).strip()[:_OUTPUT_KEPT] for name, message in messages.items()}
+    outcomes = {name: it.outcome for name, it in tests.items()}
+    return Seen(command, ran.code, ran.seconds, output, outcomes, said, report.stopped)
+
+
+def _named(report: Report, mask: Callable[[str], str]) -> dict[str, Tested]:
+    """Tests that share a name are numbered, in an order that does not depend on which ran first."""
+    place = {Outcome.FAILED: 0, Outcome.PASSED: 1, Outcome.SKIPPED: 2}
+    tests = sorted(report.tests, key=lambda it: place[it.outcome])
+    names = mask("\n".join(" ".join(it.name.split()) for it in tests)).split("\n")  # at once, for speed
+    if len(names) != len(tests):  # no tests, or a mask that took several lines
+        names = [" ".join(mask(it.name).split()) for it in tests]
+    return dict(zip(_numbered(names), tests, strict=True))
+
+
+def _numbered(names: Iterable[str]) -> list[str]:
+    times: Counter[str] = Counter()
+    found = []
+    for name in names:
+        times[name] += 1
+        found.append(name if times[name] == 1 else f"{name} [#{times[name]}]")
+    return found
+
+
+def on_the_base(first: Seen, second: Seen | None = None) -> CheckResult:
+    """What later runs are compared with. Only what fails in both runs can excuse anything."""
+    last = second or first
+    passed = {*first.those(Outcome.PASSED), *last.those(Outcome.PASSED)}
+    both = {name: fingerprint(said) for name, said in last.faults.items() if second and name in first.faults}
+    failing = {name: how * (how == fingerprint(first.faults[name])) for name, how in both.items()}
+    packed = zlib.compress(json.dumps([sorted(passed), failing]).encode())
+    flaky = [name for name in (*first.faults, *last.faults) if name in passed]
+    flaky = flaky or [first.command] * bool(first.code and not last.code)
+    result = _with_flakes(judge(last, None), flaky, first if second else None)
+    return attrs.evolve(result, snapshot=base64.b64encode(packed).decode())
+
+
+@lru_cache(maxsize=8)
+def _unpacked(snapshot: str) -> _Base:
+    passed, failing = json.loads(zlib.decompress(base64.b64decode(snapshot))) if snapshot else ((), {})
+    return _Base(frozenset(passed), failing)
+
+
+def judge(seen: Seen, base: CheckResult | None, changes: Callable[[], Sequence[Change]] = tuple) -> CheckResult:
+    """One run. With no `base`, every failure is new. `changes` from the base are asked for if tests were lost."""
+    known, tests = _unpacked(base.snapshot if base else ""), seen.tests or {}
+    passed, news = seen.those(Outcome.PASSED), _news(seen, base)
+    cut_short = seen.stopped or seen.tests is None
+    lost = sorted(name for name in known.passed if tests.get(name, Outcome.SKIPPED) is Outcome.SKIPPED)
+    lost = [] if seen.code and cut_short and news else lost  # the new failure is the cause
+    added = [name for name in passed if name not in known.passed and name not in known.failing]
+    skipped, gone = unexplained(lost, tests, added, changes()) if lost else ([], [])
+    faults = [_line(name, seen.faults[name]) for name in news[:_NAMES_KEPT]]
+    if not faults and not seen.code and known.passed and not passed:
+        faults = ["It ran tests before the change, and now none passes."]
+    faults = faults or [f"{name} passed before the change, and is now skipped" for name in skipped[:_NAMES_KEPT]]
+    said = sorted(f"{name} {fingerprint(message)}" for name, message in seen.faults.items())
+    digest = fingerprint(f"{seen.code}\n" + ("\n".join(said or faults) or seen.output))
+    if faults or _fails_anew(seen, base, digest):
+        standing, doubt = Standing.FAILED, ""
+    elif doubt := _doubt(seen, known, gone):
+        standing = Standing.BLIND
     else:
-        standing = Standing.BLIND if digest == base.digest or exit_code == TIMED_OUT else Standing.FAILED
-    tail = text[-_OUTPUT_KEPT:]
-    return attrs.evolve(result, standing=standing, output=tail, digest=digest, failures=failures, news=news)
+        standing = Standing.OLD_FAILURE if seen.faults else Standing.PASSED
+    still = seen.faults.keys() if seen.tests is None else known.failing.keys() - passed
+    against = Against(
+        passed_before=len(known.passed),
+        added=len(added),
+        mended=0 if seen.code and not seen.faults else len(known.failing.keys() - still),
+        new_failures=len(news),
+        old_failures=len(seen.faults) - len(news),
+        lost=len(lost),
+    )
+    counts = Counts(passed=len(passed), failed=len(seen.faults), skipped=len(tests) - len(passed) - len(seen.faults))
+    is_bad = bool(seen.code or seen.faults or faults)
+    return CheckResult(
+        command=seen.command,
+        exit_code=seen.code,
+        seconds=round(seen.seconds, 2),
+        standing=standing,
+        ran_tests=bool(tests),
+        output=_output(seen, news) if is_bad else "",
+        digest=digest if is_bad else "",
+        failures=tuple(_line(name, seen.faults[name]) for name in list(seen.faults)[:_NAMES_KEPT]),
+        news=tuple(faults),
+        runs=1,
+        tests=None if seen.tests is None else counts,
+        against=against if base else None,
+        lost=_few(dict.fromkeys([*skipped, *gone, *lost])),
+        doubt=doubt,
+    )
 
 
-def _news(failures: Sequence[str], old: Sequence[str]) -> tuple[str, ...]:
-    """A test that failed before is not news, even if its message has changed."""
+def _news(seen: Seen, base: CheckResult | None) -> list[str]:
+    failing = _unpacked(base.snapshot if base else "").failing
+    return [name for name, said in seen.faults.items() if failing.get(name) not in {"", fingerprint(said)}]
 
-    def name(line: str) -> str:
-        return line.partition(" - ")[0] if line.startswith(("FAILED ", "ERROR ")) else line
 
-    extra = Counter(map(name, failures)) - Counter(map(name, old))
-    return tuple(dict.fromkeys(line for line in failures if name(line) in extra))
+def _fails_anew(seen: Seen, base: CheckResult | None, digest: str) -> bool:
+    """For a command that failed with no new failure to name."""
+    if not seen.code or base is None:
+        return bool(seen.code)
+    if TIMED_OUT in {seen.code, base.exit_code} or not base.exit_code:
+        return seen.code != base.exit_code
+    if not seen.tests and base.passed_some:
+        return True
+    # Mocha exits with the number of its failures.
+    return seen.code > base.exit_code if seen.faults else digest != base.digest and not _goes_on_failing(seen, base)
+
+
+def _goes_on_failing(seen: Seen, base: CheckResult) -> bool:
+    """Tests whose output cannot be read: that it differs may only mean that the change added one."""
+    return not seen.tests and seen.code == base.exit_code and bool(RUNS_TESTS.search(seen.command))
+
+
+def _doubt(seen: Seen, known: _Base, gone: Sequence[str]) -> str:
+    """Why a run with no new failure proves nothing."""
+    unsteady = [name for name in seen.faults if not known.failing.get(name)]
+    reasons = {
+        "it timed out before the change too": seen.code == TIMED_OUT,
+        "it failed before the change too, and does not say which tests ran": seen.code and not seen.faults,
+        "no test ran": seen.tests is not None and not seen.tests,
+        "every test was skipped": seen.tests and len(seen.those(Outcome.SKIPPED)) == len(seen.tests),
+        "no test passed": seen.tests and not seen.those(Outcome.PASSED),
+        "an old failure may keep later tests from running": seen.stopped and seen.faults,
+        "its runner stopped before the last test": seen.stopped,
+        f"{listing(_few(unsteady), 3)} failed before the change too, but never twice in the same way": unsteady,
+        f"{count(len(gone), 'test')} that passed before did not run: {listing(_few(gone), 3, len(gone))}": gone,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def judge_twice(
+    first: Seen, second: Seen, base: CheckResult | None, changes: Callable[[], Sequence[Change]] = tuple
+) -> CheckResult:
+    """A check that failed, and was run again. What passed in either run is a flake, and no fault of the change."""
+    flaky = [
+        name
+        for one, other in ((first, second), (second, first))
+        for name in _news(one, base)
+        if (other.tests or {}).get(name) is Outcome.PASSED
+    ]
+    outcomes = {**(second.tests or {}), **dict.fromkeys(flaky, Outcome.PASSED)}
+    lasting = {name: said for name, said in second.faults.items() if outcomes.get(name) is not Outcome.PASSED}
+    result = judge(second, base, changes)
+    if len(lasting) < len(second.faults):
+        settled = second._replace(tests=outcomes, faults=lasting)
+        result = judge(settled, base, changes)
+        if not result.news:
+            result = attrs.evolve(result, standing=Standing.BLIND, doubt="each of two runs failed in other tests")
+    elif result.standing is not Standing.FAILED:
+        flaky = flaky or [first.command]
+    return _with_flakes(result, flaky, first)
+
+
+def _with_flakes(result: CheckResult, flaky: Sequence[str], earlier: Seen | None) -> CheckResult:
+    if earlier is None:
+        return result
+    tests = result.tests and attrs.evolve(result.tests, flaky=len(set(flaky) - {result.command}))
+    seconds = round(result.seconds + earlier.seconds, 2)
+    return attrs.evolve(result, runs=2, seconds=seconds, tests=tests, flaky=_few(flaky))
+
+
+def _few(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(one_line(name, _LINE_READ) for name in list(names)[:_NAMES_KEPT])
+
+
+def _line(name: str, message: str) -> str:
+    return one_line(f"{name} - {one_line(message)}" if message else name, _LINE_READ)
+
+
+def _output(seen: Seen, news: Sequence[str]) -> str:
+    """Its end, after the messages of new failures that the end does not show."""
+    tail = seen.output[-_OUTPUT_KEPT:]
+    unseen = (name for name in news[:_NAMES_KEPT] if seen.faults[name].partition("\n")[0] not in tail)
+    return "".join(f"{name}\n{seen.faults[name]}\n\n" for name in unseen)[: _OUTPUT_KEPT // 2] + tail
 
 
 def failed(results: Sequence[CheckResult]) -> list[CheckResult]:
     return [result for result in results if result.standing is Standing.FAILED]
+
+
+def is_about_tests(result: CheckResult) -> bool:
+    return result.tests is not None or bool(RUNS_TESTS.search(result.command))
 
 
 def why_unverified(results: Sequence[CheckResult], baseline: Sequence[CheckResult], *, must_mend: bool) -> str:
@@ -142,14 +350,15 @@ def why_unverified(results: Sequence[CheckResult], baseline: Sequence[CheckResul
 
     With `must_mend`, a check that failed before has to get better, since it is the only sign of the bug.
     """
-    blind = [result for result in results if result.says_nothing_of_tests]
     if not results:
         return "The project has no checks, so nothing shows that the change works."
-    if testing := [result for result in blind if RUNS_TESTS.search(result.command)]:
-        return f"The tests could not run whole, before the change or after it: {testing[0].complaint}"
-    if len(blind) == len(results):
-        return f"A check proves nothing, since it was no better before the change: {blind[0].complaint}"
-    broken = [(new, old) for new, old in zip(results, baseline, strict=True) if old.exit_code]
-    if must_mend and broken and all(new.exit_code and len(new.failures) >= len(old.failures) for new, old in broken):
-        return f"The fix adds no test, and what failed before it still fails: {broken[0][0].complaint}"
+    blind = [result for result in results if result.says_nothing_of_tests]
+    # Unless another check ran the tests, one that says nothing may be the one that should have.
+    if worst := list(filter(is_about_tests, blind)) or ([] if any(map(is_about_tests, results)) else blind):
+        why = f"`{worst[0].command}` proves nothing: {worst[0].doubt or 'it was no better before the change'}."
+        return f"{why} {worst[0].complaint}" if worst[0].exit_code else why
+    broken = [new for new, old in zip(results, baseline, strict=True) if old.exit_code or old.failures]
+    no_better = [new for new in broken if (new.exit_code or new.failures) and not (new.against and new.against.mended)]
+    if must_mend and broken and no_better == broken:
+        return f"The fix adds no test, and what failed before it still fails: {broken[0].complaint}"
     return ""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -24,15 +25,22 @@ _HAS_PYTEST = "import importlib.util as u; print(bool(u.find_spec('pytest')))"
 
 def check_variables(folder: Path, checkout: Path, sandbox: Sandbox) -> dict[str, str]:
     env = {"PATH": _search_path(folder, checkout)}
-    inherited = os.environ.get("PYTHONPATH") if sandbox.is_off or "PYTHONPATH" in sandbox.leave.env else None
     roots = [folder / root for root in _installed_roots(checkout, sandbox) if (folder / root).is_dir()]
     if any((folder / name).exists() for name in ("pyproject.toml", "setup.py")):
         roots.append(folder / "src" if (folder / "src").is_dir() else folder)
     if roots:
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, roots), inherited]))
+        env["PYTHONPATH"] = os.pathsep.join(
+            filter(None, [*map(str, roots), *inherited(sandbox, ["PYTHONPATH"]).values()])
+        )
     # Python trusts cached bytecode whose source kept its size and changed within the second.
     settings = {"PYTHONDONTWRITEBYTECODE": "1", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
     return env | settings | {"CI": "true"}
+
+
+def inherited(sandbox: Sandbox, names: Iterable[str]) -> dict[str, str]:
+    """Those of the user's own variables that reach a check."""
+    passed = (name for name in names if sandbox.is_off or name in sandbox.leave.env)
+    return {name: os.environ[name] for name in passed if name in os.environ}
 
 
 def has_tool(checkout: Path, name: str, sandbox: Sandbox) -> bool:

@@ -1,19 +1,35 @@
 """Running a project's checks in throwaway worktrees: on the base, and then on a change."""
 
 import posixpath
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import attrs
 
 from swarm_dao_core.advice import advise, option, sentences
-from swarm_dao_core.diff import Change, project_changes
+from swarm_dao_core.diff import SUBMODULE, Change, project_changes, project_texts
 from swarm_dao_core.errors import DaoError
+from swarm_dao_core.governance.survey import is_test
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.paths import fixed_prefix
 from swarm_dao_core.review.check_setup import CheckSetup
-from swarm_dao_core.review.checks import CheckResult, read_result, why_unverified
+from swarm_dao_core.review.checks import (
+    CheckResult,
+    Seen,
+    Standing,
+    is_about_tests,
+    judge,
+    judge_twice,
+    on_the_base,
+    see,
+    why_unverified,
+)
 from swarm_dao_core.review.detection import DEPENDENCY_FILES
+from swarm_dao_core.review.last_step import ends_with_its_runner
+from swarm_dao_core.review.lost_tests import in_files
+from swarm_dao_core.review.ran import TIMED_OUT, Alone
 from swarm_dao_core.sandbox import hints
 from swarm_dao_core.sandbox.choice import Leave
 from swarm_dao_core.sandbox.policy import Kind
@@ -21,6 +37,7 @@ from swarm_dao_core.shipping.worktree import Worktree
 from swarm_dao_core.text import listing, one_line
 
 MERGED = "_merged"  # no task's id starts so
+_UNFIXED = "_unfixed"
 _INSTALL_SECONDS = 1800
 _NODE_TOOLS = ("npm ", "pnpm ", "yarn ", "bun ")
 
@@ -37,9 +54,14 @@ class Baseline(NamedTuple):
 
     @property
     def summary(self) -> str:
-        if broken := [result.complaint for result in self.results if result.exit_code]:
+        if broken := [result.complaint for result in self.results if result.exit_code or result.failures]:
             return f"before any change, {listing(broken)}"
         return "the checks pass" if self.results else "there are no checks"
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an older release took it, which kept nothing of each test."""
+        return any(not result.runs for result in self.results)
 
 
 class Checker:
@@ -103,7 +125,7 @@ class Checker:
         self.baseline = Baseline()
         if self.setup.checks:
             worktree = self.trusted()
-            results = self._run_checks(worktree)
+            results = tuple(self._on_the_base(worktree, command) for command in self.setup.checks)
             worktree.keep_caches()
             self.baseline = Baseline(results, tuple(worktree.untracked()))
         return self.baseline
@@ -124,9 +146,12 @@ class Checker:
         return any(self.what_to_allow(result.output) for result in broken)
 
     def check(self, worktree: Worktree, changes: Sequence[Change]) -> tuple[CheckResult, ...]:
-        """Run the checks on a worktree that has had `changes` since it was installed, or raise `InstallError`."""
+        """Run the checks on a worktree that has had `changes` since it was installed, or raise `InstallError`.
+
+        Its files must be committed, since they are put back before a failed check runs again.
+        """
         self._install(worktree, self.setup.install if _alters_dependencies(changes) else ())
-        return self._run_checks(worktree)
+        return tuple(self._on_a_change(worktree, command) for command in self.setup.checks)
 
     def check_commit(self, commit: str, changes: Sequence[Change]) -> tuple[CheckResult, ...]:
         """The same for a whole result, which has `changes` from the base."""
@@ -141,13 +166,63 @@ class Checker:
                 return advise("`{}` cannot run whole in the sandbox. {}", result.command, advice)
         return ""
 
-    def _run_checks(self, worktree: Worktree) -> tuple[CheckResult, ...]:
-        before = {result.command: result for result in self.baseline.results}
-        limits = (self.setup.check_timeout, Kind.CHECK, self.setup.sandbox)
-        ran = ((self._masked(line), worktree.run(line, *limits)) for line in self.setup.checks)
-        return tuple(
-            read_result(line, it.code, self._masked(it.output), it.seconds, before.get(line)) for line, it in ran
-        )
+    def passes_without_the_fix(self, head: str, changes: Sequence[Change]) -> str:
+        """Empty if one of the tests that `head` adds or changes fails on the base, or if it has none."""
+        tests = {it.path: it.after for it in changes if is_test(it.path) and it.after and it.after.is_file}
+        tests = {path: blob for path, blob in tests.items() if not path.startswith("../")}
+        if not tests or not self.setup.checks:
+            return ""
+        files = dict(zip(tests, self._space.read(blob.id for blob in tests.values()), strict=True))
+        commit = self._space.with_record(self.setup.base, files, f"test: the tests of {head[:7]} alone")
+        worktree = self.open(_UNFIXED, commit)  # the trusted one has what the fix built
+        try:
+            if programs := [f"./{path}" for path, blob in tests.items() if blob.mode.endswith("755")]:
+                worktree.run(shlex.join(["chmod", "+x", *programs]), _INSTALL_SECONDS, Kind.CHECK, self.setup.sandbox)
+            commands = [it.command for it in self.baseline.results if is_about_tests(it)] or self.setup.checks
+            if any(self._fails(worktree, command, tests) for command in commands):
+                return ""
+        finally:
+            worktree.remove()
+        return f"Its tests pass without the fix too, so they do not show the bug: {listing(tests)}."
+
+    def _fails(self, worktree: Worktree, command: str, paths: Collection[str]) -> bool:
+        """Whether the tests in these files do not pass. Neither a flake nor another file's old failure counts."""
+        base, first = self._base(command), self._see(worktree, command)
+        if not first.is_worth_repeating:
+            return first.code == TIMED_OUT
+        second = self._see(worktree, Alone(command))
+        if second.code and (second.stopped or not second.faults):  # they may not even have been built
+            return True
+        lasting = first.faults.keys() & second.faults.keys()
+        return bool(in_files(lasting, paths)) or judge_twice(first, second, base).standing is Standing.FAILED
+
+    def _on_the_base(self, worktree: Worktree, command: str) -> CheckResult:
+        first = self._see(worktree, command)
+        return on_the_base(first, self._see(worktree, Alone(command)) if first.is_worth_repeating else None)
+
+    def _on_a_change(self, worktree: Worktree, command: str) -> CheckResult:
+        commit = cache(lambda: worktree.standing()[0])
+        changes = cache(lambda: project_changes(self._space, self.setup.base, commit()))
+        base, first = self._base(command), self._see(worktree, command)
+        result = judge(first, base, changes)
+        if result.standing is not Standing.FAILED or first.code == TIMED_OUT:
+            return result
+        # A formatter or a snapshot test would pass the second time on what it wrote the first.
+        worktree.reset(commit(), self.litter)
+        return judge_twice(first, self._see(worktree, Alone(command)), base, changes)
+
+    def _base(self, command: str) -> CheckResult | None:
+        masked = self._masked(command)
+        return next((result for result in self.baseline.results if result.command == masked), None)
+
+    def _see(self, worktree: Worktree, command: str) -> Seen:
+        ran = worktree.run(command, self.setup.check_timeout, Kind.CHECK, self.setup.sandbox)
+        seen = see(str(self._masked(command)), ran, self._masked)
+        if seen.code and seen.tests and seen.faults and not seen.stopped:
+            commit = worktree.standing()[0]
+            read = cache(lambda path: project_texts(self._space, commit, [path]).get(path, ""))
+            return seen._replace(stopped=not ends_with_its_runner(command, read))
+        return seen
 
     def _masked(self, text: str) -> str:
         """Before it is cut, which could leave half a secret, or compared with what the journal holds."""
