@@ -8,7 +8,7 @@ from swarm_dao_core.diff import LINK, SUBMODULE, Blob, Change, Edit, Repository
 from swarm_dao_core.errors import InputError
 
 from .code import Code
-from .file_diff import LONGEST_LINE, has_too_long_a_line
+from .file_diff import LONGEST_LINE, edited_lines
 from .file_kinds import family_of, is_generated, is_lock
 from .numbering import visible, without_keys
 from .source import text_in
@@ -48,7 +48,7 @@ def sort_out(
     wanted = []
     for change in changes:
         if not may_read(change.path):
-            found.not_shown[change.path] = "a secret file"
+            found.not_shown[change.path] = "a file that may hold secrets"
         elif is_lock(change.path) and all(blob.mode == "100644" for blob in _sides(change)):
             found.left_out[change.path] = "a lock file"
         else:
@@ -64,9 +64,10 @@ def sort_out(
     for (before, after), edits in zip(pairs, repository.edits([(a.old, b.new) for a, b in pairs]), strict=True):
         old, new = Code(before.path, without_keys(before.old)), Code(after.path, without_keys(after.new))
         found.texts.append(ChangedText(old, new, list(_facts(before, after, data)), edits))
-        if has_too_long_a_line(old, new, edits):
+        lines = list(edited_lines(old, new, edits))
+        if any(len(visible(line)) > LONGEST_LINE for line in lines):
             found.not_shown[new.path] = f"a changed line is over {LONGEST_LINE:,} characters"
-        size += _size(old, new, edits)
+        size += sum(len(line.encode(errors="replace")) + 2 for line in lines)
     _check_size(size)
     return found
 
@@ -124,11 +125,6 @@ def _facts(was: Change, now: Change, data: Mapping[str, bytes]) -> Iterator[str]
 def _kind(blob: Blob) -> str:
     kinds = {LINK: "a symbolic link to the path shown", SUBMODULE: "a submodule at the commit shown"}
     return f"{kinds.get(blob.mode, 'executable' if blob.mode == '100755' else 'a plain file')} (mode {blob.mode})"
-
-
-def _size(old: Code, new: Code, edits: Sequence[Edit]) -> int:
-    sides = ((code, numbers) for edit in edits for code, numbers in ((old, edit.removed), (new, edit.added)))
-    return sum(len(code.lines[n - 1].encode(errors="replace")) + 2 for code, numbers in sides for n in numbers)
 
 
 def _check_size(size: int) -> None:

@@ -1,16 +1,18 @@
 """One file's diff as numbered rows, with every edited function whole."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from swarm_dao_core.diff import Edit
 
-from .blocks import function_named
+from .blocks import function_named, value_named
 from .code import Code
-from .file_kinds import licence_lines
+from .file_kinds import family_of, licence_lines
 from .numbering import numbered, visible
 
 LONGEST_LINE = 60_000
+_CONSTRUCTORS = ("__init__", "constructor", "initialize")  # called by the name of their class
 _CONTEXT, _SMALL_FILE, _BRIDGED = 6, 4000, 8
 
 
@@ -36,29 +38,35 @@ def sections(old: Code, new: Code, edits: Sequence[Edit]) -> list[list[Row]]:
         if number > last + 1:
             found.append([])
         last = number
-        found[-1] += (_edited(old, gone, "-") for gone in removed.get(number, ()))
+        found[-1] += (_edited(new, number, old.lines[gone - 1], added=False) for gone in removed.get(number, ()))
         if number in added:
-            found[-1].append(_edited(new, number, "+"))
+            found[-1].append(_edited(new, number, new.lines[number - 1], added=True))
         elif number <= len(new.lines):
             found[-1].append(Row(numbered(number, new.lines[number - 1]), number))
     return found
 
 
-def _edited(code: Code, number: int, mark: str) -> Row:
-    line, new_number = code.lines[number - 1], number if mark == "+" else 0
-    shown = visible(line)
+def _edited(new: Code, at: int, line: str, *, added: bool) -> Row:
+    """A line that was added at a number of the new side, or removed just before it."""
+    shown, number = visible(line), at if added else 0
     if len(shown) > LONGEST_LINE:
         line, shown = "", f"(a line of {len(line):,} characters, which is not shown)"
-    block = code.block_at(number) or next(reversed(code.holders(number)), None)
-    name = block.name if block else function_named(line) if code.blocks else ""
-    if name in {"__init__", "constructor", "initialize"}:  # it is called by the name of its class
-        name = next((holder.name for holder in reversed(code.holders(number))), "")
-    return Row(f"{new_number or '':>5} {mark} {shown}", new_number, line, name)
+    return Row(f"{number or '':>5} {'+' if added else '-'} {shown}", number, line, _name(new, at, line, added=added))
 
 
-def has_too_long_a_line(old: Code, new: Code, edits: Sequence[Edit]) -> bool:
-    sides = ((code, numbers) for edit in edits for code, numbers in ((old, edit.removed), (new, edit.added)))
-    return any(len(visible(code.lines[number - 1])) > LONGEST_LINE for code, numbers in sides for number in numbers)
+def _name(new: Code, at: int, line: str, *, added: bool) -> str:
+    block, holders = new.block_at(at) or (None if added else new.block_at(at - 1)), new.holders(at)
+    name = block.name if block else holders[-1].name if holders else ""
+    if not added and family_of(new.path):  # it may have defined something that is now gone
+        is_inside = block and line[:1].isspace() and block.head < at <= block.last
+        name = function_named(line) or ("" if is_inside or line.startswith(" " * 5) else value_named(line)) or name
+    return holders[-1].name if holders and name in _CONSTRUCTORS else name
+
+
+def edited_lines(old: Code, new: Code, edits: Sequence[Edit]) -> Iterator[str]:
+    for edit in edits:
+        yield from (old.lines[number - 1] for number in edit.removed)
+        yield from (new.lines[number - 1] for number in edit.added)
 
 
 def _wanted(old: Code, new: Code, edits: Sequence[Edit]) -> set[int]:
@@ -69,7 +77,7 @@ def _wanted(old: Code, new: Code, edits: Sequence[Edit]) -> set[int]:
     for first, last in set(_spans(new, edits)):
         wanted.update(range(max(first, 1), min(last, end) + 1))
     ordered = sorted(wanted)
-    for before, after in zip(ordered, ordered[1:], strict=False):  # noqa: RUF007
+    for before, after in pairwise(ordered):
         if after - before <= _BRIDGED:
             wanted.update(range(before, after))
     return wanted

@@ -43,9 +43,7 @@ def code_for(codebase: Codebase, text: str, files: Sequence[str]) -> Shown:
     }
     wanted = [path for path in files if path not in left_out]
     opened = codebase.open(wanted[:_FILES_OPENED])
-    left_out |= {
-        path: "a secret file, a link, empty or not text" for path in wanted[:_FILES_OPENED] if path not in opened
-    }
+    left_out |= {path: "its text is not available" for path in wanted[:_FILES_OPENED] if path not in opened}
     left_out |= {path: "a generated file" for path, code in opened.items() if is_generated(path, code.text)}
     shown: dict[str, set[int]] = defaultdict(set)
     names: dict[str, list[str]] = defaultdict(list)

@@ -32,7 +32,8 @@ _EVERYWHERE = frozenset(
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|export \{|export \*|pub use|#include)\b|\s*[\w$]+,?$")
 _REMARK = ("//", "#", "*", "/*")
 _HISTORY = re.compile(r"(?i)(?:^|/)(?:change(?:log|s)|history|news|release)[^/]*$|(?:^|/)(?:vendor|node_modules)/")
-_NAMES, _FILES, _BYTES_OPENED, _BYTES_PARSED, _HITS, _WIDEST_LINE = 60, 16, 400_000, 60_000, 150, 300
+_NAMES, _FILES, _BYTES_OPENED, _BYTES_PARSED, _HITS, _WIDEST_LINE = 48, 16, 300_000, 30_000, 150, 300
+_HITS_A_TEST = 25
 _WHOLE_CALLER, _WHOLE_CALLEE, _AROUND = 70, 110, 12
 _WORTH_SHOWING, _SECOND_OF_A_KIND = 0.08, 0.85
 _PATH = attrgetter("path")
@@ -96,7 +97,7 @@ def _leads(codebase: Codebase, subjects: Sequence[Subject]) -> Iterator[_Lead]:
     names = {*defined, *used}
     for path, in_file in groupby(codebase.source.search(sorted(names), words=True, endings=sorted(endings)), _PATH):
         sought = set(defined) if _is_test(path) or path.endswith(PROSE) else names
-        for hit in islice(in_file, _HITS if sought is not names else None):
+        for hit in islice(in_file, None if sought is names else _HITS_A_TEST):
             for name in sought.intersection(_WORD.findall(hit.text) if len(hit.text) <= _WIDEST_LINE else ()):
                 hits[name].append(hit)
     shown = {subject.code.path: subject.shown for subject in subjects}

@@ -80,7 +80,7 @@ class EditedSource(Source):
 def text_in(data: bytes) -> str | None:
     """A file's text, or None if it is binary."""
     try:
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and data.count(0) > len(data) // 4:
             text = data.decode("utf-16")
         else:
             text = data.decode("utf-8-sig", "strict" if b"\0" in data else "backslashreplace")

@@ -16,7 +16,7 @@ from .trees import files_at
 # Every setting that could change what is printed is overruled. With --text, no attribute can hide a file.
 _GREP = ("grep", "-z", "-n", "--text", "--no-textconv", "--no-color", "--no-column", "--no-full-name")
 _ENV = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "0", "LC_ALL": "C"}
-_HIT = re.compile(rb"([^\0]*)\0(\d+)\0([^\n]*)\n")
+_HIT = re.compile(r"([^\0]*)\0(\d+)\0([^\n]*)\n")
 _NO_MATCH = "it ended with code 1."
 
 
@@ -81,9 +81,6 @@ def _grep(
                 return []
             if kind == "-F":
                 raise
-    skipped = len(os.fsencode(commit)) + 1 if commit else 0
-    return [
-        Hit(os.fsdecode(path[skipped:]), int(number), line.decode(errors="replace").removesuffix("\r"))
-        for path, number, line in _HIT.findall(printed)
-        if b"\0" not in line
-    ]
+    skipped = len(commit) + 1 if commit else 0
+    found = _HIT.findall(os.fsdecode(printed))
+    return [Hit(path[skipped:], int(number), line.rstrip("\r")) for path, number, line in found if "\0" not in line]
