@@ -62,10 +62,7 @@ def code_for(codebase: Codebase, text: str, files: Sequence[str]) -> Shown:
             names[path].append(name)
         else:
             left_out[f"{path}:{place.line}"] = "there was no room"
-    subjects = [
-        Subject(code, shown[path], names[path], "\n".join(code.lines[number - 1] for number in sorted(shown[path])))
-        for path, code in codebase.open(names).items()
-    ]
+    subjects = [Subject(code, shown[path], names[path]) for path, code in codebase.open(names).items()]
     related = related_code(codebase, subjects, _RELATED)
     rest = [code for path, code in opened.items() if path not in left_out][:_FILES]
     overviews = _overviews(rest, shown, max(_FILES_ROOM - (_NAMED - room), _LEAST_FILES_ROOM))

@@ -41,12 +41,12 @@ _is_test = lru_cache(maxsize=4096)(is_test)
 
 
 class Subject(NamedTuple):
-    """Some code under judgement. `names` are what it defines; `focus` is the text that matters most."""
+    """Some code under judgement. `names` are what it defines; `focus` is its edited lines, if any."""
 
     code: Code
     shown: Collection[int]
     names: Collection[str]
-    focus: str
+    focus: str = ""
 
 
 class _Link(StrEnum):
