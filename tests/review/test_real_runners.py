@@ -113,8 +113,9 @@ def test_a_suite_in_which_nothing_passes_verifies_nothing(trial, command, tests,
         (PYTHON | {"tests/test_a.py": suite("pass", "self.fail()")}, f"{PYTEST} -x"),
         (UNITS | {"tests/test_a.py": suite("pass", "self.fail()")}, f"{UNITTEST} --failfast"),
         (PYTHON | {"tests/test_a.py": suite("pass"), "tests/test_cart.py": "import missing"}, UNITTEST),
+        (UNITS | {"tests/test_a.py": suite("pass", "self.fail()")}, f"({UNITTEST} -k test_a && {UNITTEST}) | cat"),
     ],
-    ids=["chain", "exitfirst", "failfast", "import"],
+    ids=["chain", "exitfirst", "failfast", "import", "piped"],
 )
 def test_an_old_failure_that_keeps_later_tests_from_running_excuses_nothing(trial, files, command):
     assert "may keep later tests from running" in trial(files, command).doubt(BREAKS)

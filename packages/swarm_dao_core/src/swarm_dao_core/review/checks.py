@@ -153,15 +153,15 @@ def fingerprint(text: str) -> str:
 def see(command: str, ran: Ran, mask: Callable[[str], str]) -> Seen:
     """Everything is masked before it is cut, which could leave half a secret."""
     output = _COLOUR.sub("", mask(ran.output))
-    if (report := with_printed(read_files(ran.reports), output)) is None:
-        lines = (line.strip()[:_LINE_READ] for line in output.splitlines() if ran.code)
-        faults = _numbered(steady(line) for line in lines if _DIAGNOSTIC.match(line))
-        return Seen(command, ran.code, ran.seconds, output, None, dict.fromkeys(faults, ""), stopped=False)
-    tests = _named(report, mask)
+    report = with_printed(read_files(ran.reports), output)
+    tests = _named(report, mask) if report else {}
     messages = {name: it.message for name, it in tests.items() if it.outcome is Outcome.FAILED}
-    said = {name: _COLOUR.sub("", mask(message)).strip()[:_OUTPUT_KEPT] for name, message in messages.items()}
-    outcomes = {name: it.outcome for name, it in tests.items()}
-    return Seen(command, ran.code, ran.seconds, output, outcomes, said, report.stopped)
+    faults = {name: _COLOUR.sub("", mask(message)).strip()[:_OUTPUT_KEPT] for name, message in messages.items()}
+    if ran.code and not faults:
+        lines = (line.strip()[:_LINE_READ] for line in output.splitlines())
+        faults = dict.fromkeys(_numbered(steady(line) for line in lines if _DIAGNOSTIC.match(line)), "")
+    outcomes = {name: it.outcome for name, it in tests.items()} if report else None
+    return Seen(command, ran.code, ran.seconds, output, outcomes, faults, bool(report and report.stopped))
 
 
 def _named(report: Report, mask: Callable[[str], str]) -> dict[str, Tested]:
@@ -232,7 +232,9 @@ def judge(seen: Seen, base: CheckResult | None, changes: Callable[[], Sequence[C
         old_failures=len(seen.faults) - len(news),
         lost=len(lost),
     )
-    counts = Counts(passed=len(passed), failed=len(seen.faults), skipped=len(tests) - len(passed) - len(seen.faults))
+    counts = Counts(
+        passed=len(passed), failed=len(seen.those(Outcome.FAILED)), skipped=len(seen.those(Outcome.SKIPPED))
+    )
     is_bad = bool(seen.code or seen.faults or faults)
     return CheckResult(
         command=seen.command,
@@ -270,8 +272,8 @@ def _fails_anew(seen: Seen, base: CheckResult | None, digest: str) -> bool:
 
 
 def _goes_on_failing(seen: Seen, base: CheckResult) -> bool:
-    """Tests whose output cannot be read: that it differs may only mean that the change added one."""
-    return not seen.tests and seen.code == base.exit_code and bool(RUNS_TESTS.search(seen.command))
+    """It names no fault, before or after. That its output differs may only mean that the change added a test."""
+    return seen.code == base.exit_code and not base.failures and is_about_tests(base)
 
 
 def _doubt(seen: Seen, known: _Base, gone: Sequence[str]) -> str:
@@ -279,7 +281,7 @@ def _doubt(seen: Seen, known: _Base, gone: Sequence[str]) -> str:
     unsteady = [name for name in seen.faults if not known.failing.get(name)]
     reasons = {
         "it timed out before the change too": seen.code == TIMED_OUT,
-        "it failed before the change too, and does not say which tests ran": seen.code and not seen.faults,
+        "it failed before the change too, and no report says which test is at fault": seen.code and not seen.faults,
         "no test ran": seen.tests is not None and not seen.tests,
         "every test was skipped": seen.tests and len(seen.those(Outcome.SKIPPED)) == len(seen.tests),
         "no test passed": seen.tests and not seen.those(Outcome.PASSED),
@@ -352,13 +354,13 @@ def why_unverified(results: Sequence[CheckResult], baseline: Sequence[CheckResul
     """
     if not results:
         return "The project has no checks, so nothing shows that the change works."
+    broken = [new for new, old in zip(results, baseline, strict=True) if old.exit_code or old.failures]
+    no_better = [new for new in broken if (new.exit_code or new.failures) and not (new.against and new.against.mended)]
+    if must_mend and broken and no_better == broken:
+        return f"The fix adds no test, and what failed before it still fails: {broken[0].complaint}"
     blind = [result for result in results if result.says_nothing_of_tests]
     # Unless another check ran the tests, one that says nothing may be the one that should have.
     if worst := list(filter(is_about_tests, blind)) or ([] if any(map(is_about_tests, results)) else blind):
         why = f"`{worst[0].command}` proves nothing: {worst[0].doubt or 'it was no better before the change'}."
         return f"{why} {worst[0].complaint}" if worst[0].exit_code else why
-    broken = [new for new, old in zip(results, baseline, strict=True) if old.exit_code or old.failures]
-    no_better = [new for new in broken if (new.exit_code or new.failures) and not (new.against and new.against.mended)]
-    if must_mend and broken and no_better == broken:
-        return f"The fix adds no test, and what failed before it still fails: {broken[0].complaint}"
     return ""

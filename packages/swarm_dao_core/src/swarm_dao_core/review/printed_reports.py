@@ -10,7 +10,7 @@ _CARGO_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|igno
 _CARGO_SUM = re.compile(r"test result: \w+\. (\d{1,6}) passed; (\d{1,6}) failed; (\d{1,6}) ignored;")
 _CARGO_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _CARGO_VOLATILE = re.compile(r" \(line \d+\)|(?<=') \(\d+\)(?= panicked)")
-_TAP_TEST = re.compile(r"( *)(not )?ok \d+(?: -)? ?(.*)")
+_TAP_TEST = re.compile(r"( *)(not )?ok(?: \d+)?(?: -)?(?: (?! )|$)(.*)")
 _TAP_PLAN = re.compile(r"(?m)^1\.\.(\d{1,9})(?: #.*)?$")
 _TAP_DIRECTIVE = re.compile(r"(?i)(?<!\\)# *(?:(skip|todo)|time=)")
 _TAP_MESSAGE = re.compile(r" +(?:error|message|expected|actual|found|wanted): ")
@@ -24,7 +24,9 @@ def with_printed(written: Report | None, output: str) -> Report | None:
     found = [_cargo(output), *([written] if written else [_tap(output), _unittest(output)])]
     if not any(found):
         return None
-    return joined([*filter(None, found), Report(stopped=bool(_PYTEST_STOPPED.search(output)))])
+    whole = joined(filter(None, found))
+    fails = any(test.outcome is Outcome.FAILED for test in whole.tests)
+    return whole._replace(stopped=True) if fails and _PYTEST_STOPPED.search(output) else whole  # JUnit XML cannot say
 
 
 def _unnamed(group: str, outcome: Outcome, number: int, known: list[Tested]) -> list[Tested]:
@@ -81,7 +83,7 @@ def _tap(output: str) -> Report | None:
             tests.pop()  # it passes even if every test in it is skipped
         elif tests and _TAP_MESSAGE.match(line):
             tests[-1][2].append(line)
-    stopped = not plans or outermost != sum(plans) or bool(re.search(r"(?m)^ *Bail out!", output))
+    stopped = not plans or outermost < sum(plans) or bool(re.search(r"(?m)^ *Bail out!", output))
     return Report([Tested(name, outcome, "\n".join(said)) for name, outcome, said in tests], stopped)
 
 

@@ -1,6 +1,7 @@
 """Reading the report files of test runners."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from .ran import Format, ReportFile
 
 _JEST = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 _GO = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
+_GO_PANIC = re.compile(r"(?m)^(?:panic|fatal error): ")
 
 
 def read_files(files: Sequence[ReportFile]) -> Report | None:
@@ -60,7 +62,6 @@ def _go(text: str) -> Report:
             unfinished.add(name)
         elif action == "output" and not event["Output"].lstrip().startswith(("=== ", "--- ")):
             said[name].append(event["Output"])
-            stopped |= event["Output"].startswith(("panic: ", "fatal error: "))
         elif action in _GO:
             unfinished.discard(name)
             message, fails = "".join(said.pop(name, ())), action == "fail"
@@ -69,6 +70,7 @@ def _go(text: str) -> Report:
                 stopped |= not test
             if fails:
                 explained.add(package)
+                stopped |= bool(_GO_PANIC.search(message))
     return Report(tests, stopped or bool(unfinished))
 
 

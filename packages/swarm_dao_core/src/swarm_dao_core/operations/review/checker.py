@@ -218,7 +218,8 @@ class Checker:
     def _see(self, worktree: Worktree, command: str) -> Seen:
         ran = worktree.run(command, self.setup.check_timeout, Kind.CHECK, self.setup.sandbox)
         seen = see(str(self._masked(command)), ran, self._masked)
-        if seen.code and seen.tests and seen.faults and not seen.stopped:
+        may_hide_its_code = any(sign in command for sign in "|;")
+        if (seen.code or may_hide_its_code) and seen.tests and seen.faults and not seen.stopped:
             commit = worktree.standing()[0]
             read = cache(lambda path: project_texts(self._space, commit, [path]).get(path, ""))
             return seen._replace(stopped=not ends_with_its_runner(command, read))

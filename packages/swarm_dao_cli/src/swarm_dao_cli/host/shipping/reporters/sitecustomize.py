@@ -55,7 +55,7 @@ class _Report:
 
 class _PytestPlugin:
     def __init__(self, report: _Report) -> None:
-        self._report = report
+        self._report, self._begun = report, 0
 
     def pytest_sessionstart(self) -> None:
         self._report.begin()
@@ -67,6 +67,7 @@ class _PytestPlugin:
             self._report.add(report.nodeid, report.outcome, "".join(said))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self._begun += report.when == "setup"
         if report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
             self._report.add(report.nodeid, "failed", crash.message if crash else report.longreprtext)
@@ -74,7 +75,7 @@ class _PytestPlugin:
             self._report.add(report.nodeid, report.outcome)
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
-        unfinished = exitstatus not in {0, 1, 5} or len(self._report.tests) < session.testscollected
+        unfinished = exitstatus not in {0, 1, 5} or self._begun < session.testscollected
         self._report.stopped |= bool(unfinished or session.shouldstop or session.shouldfail)
         self._report.end()
 
