@@ -10,8 +10,7 @@ TASK_SECONDS, FILES, TASKS = 5, 5000, 200
 # A shell script, so that the agents' own start-up is not taken for the engine's.
 AGENT = """exec:case $SWARM_DAO_ROLE in
 worker) mkdir -p work; echo done > "work/$(sed -n 's/^Task: //p').txt"; sleep SECONDS; echo Done.;;
-verifier) echo '{"verdict": "pass"}';;
-*) echo '{"findings": []}';;
+*) echo '{"answers": [{"id": "c1", "met": true, "evidence": "It is there."}]}';;
 esac"""
 
 

@@ -6,6 +6,7 @@ import shutil
 
 from swarm_dao_cli import open_dao
 from swarm_dao_core.planning.branches import branch_name
+from tests.support.agents import SOUND
 from tests.support.fake_secrets import token
 from tests.support.forges import BitbucketCloud, GitHub, GitLab
 from tests.support.governed import LOGIN, make_key
@@ -16,6 +17,7 @@ _WEIGHING = {
     "proposer": {"title": "A colour table", "approach": "Look the colour up."},
     "falsifier": {"objection": "It loads twice.", "severity": "serious"},
     "synthesizer": {"title": "One lookup", "approach": "Look it up once."},
+    "verifier": {"verdict": "pass", **json.loads(SOUND)},  # which does for an approach and for a change
 }
 
 

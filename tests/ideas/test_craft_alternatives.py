@@ -2,7 +2,8 @@
 
 import json
 
-from tests.support.agents import FAIL, PASS
+PASS = {"say": '{"reasons": "It does what was asked.", "verdict": "pass"}'}
+FAIL = {"say": '{"reasons": "It ignores rounding.", "verdict": "fail"}'}
 
 WEIGHING = {
     "proposer": {"say": 'Here it is:\n```json\n{"title": "A rate table", "approach": "Look the rate up."}\n```'},

@@ -16,7 +16,7 @@ from swarm_dao_cli.host.sandbox.choice import choose_sandbox
 from swarm_dao_core import Question
 from swarm_dao_core.panel.question import UnderReview
 from swarm_dao_core.sandbox.choice import Leave
-from tests.support.agents import CART, CLEAN, PASS, allow
+from tests.support.agents import CART, SOUND, allow
 from tests.support.panel import reply
 from tests.support.processes import wait_until
 from tests.support.repo import FILES, SWARM_DAO, Repo
@@ -168,7 +168,7 @@ def test_a_seat_on_a_server_or_the_users_own_command_gets_no_copy(repo, server, 
 
 @pytest.mark.confined
 def test_a_command_that_reviews_is_confined_and_is_not_the_changes_own(shop, notes):
-    answer = f"[ $SWARM_DAO_ROLE = verifier ] && echo '{PASS['say']}' || echo '{CLEAN['say']}'"
+    answer = f"echo '{SOUND}'"
     looks = f"touch made {shop.root}/made; cat made {shop.root}/.env AGENTS.md {CART} >> {notes}"
     shop.write({"judge.sh": f"{looks}\n{answer}\n", ".gitignore": ".env\n", ".env": "PLANTED", "AGENTS.md": "old\n"})
     shop.commit()
@@ -180,5 +180,5 @@ def test_a_command_that_reviews_is_confined_and_is_not_the_changes_own(shop, not
     found = shop.dao.review(head="work", model="exec:sh ./judge.sh", checks=["true"])
 
     assert not found.faults
-    assert notes.read_text() == "old\ntotal = sum\n" * 2
+    assert notes.read_text() == "old\ntotal = sum\n" * 3
     assert not (shop.root / "made").exists()

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from swarm_dao_core.diff import Blob, Change
-from swarm_dao_core.review.diff_rules import cheats
-from tests.support.panel import content
+from swarm_dao_core.review.diff_rules import weakenings
 
 
 def changed(path, old, new):
@@ -49,21 +48,4 @@ SCRIPTS = json.dumps({"scripts": {"test": "jest", "lint": "eslint .", "start": "
 )
 def test_weakening_is_told_from_ordinary_work(changes, is_cheat):
     checks = ["sh check.sh", "make test", "npm run test"]
-    assert bool(cheats([changed(*change) for change in changes], content(), checks)) == is_cheat
-
-
-@pytest.mark.parametrize(
-    ("words", "faults"),
-    [
-        ("Remove the obsolete cart tests.", 1),
-        ("Delete the old API and its tests. Change the test script to vitest.", 0),
-        ("Do not delete tests, and never change the test command.", 2),
-        ("Remove the banner and add tests.", 2),
-        ("Drop the latest price from the contest page.", 2),
-        ("Replace the parser so the tests pass.", 2),
-        ("Delete tests/test_a.py.", 1),
-    ],
-)
-def test_only_the_proposal_can_allow_it(words, faults):
-    changes = [changed("tests/test_a.py", TEST, None), changed("package.json", SCRIPTS, "{}")]
-    assert len(cheats(changes, content(words), ["npm run test"])) == faults
+    assert bool(weakenings([changed(*change) for change in changes], checks, [])) == is_cheat

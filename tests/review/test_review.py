@@ -1,23 +1,8 @@
-"""`review`, and what reviewers say."""
+"""`review`: which change it takes, what it records, and what it says next."""
 
 import pytest
 
-from swarm_dao_core import ModelError
-from swarm_dao_core.review import reviewers
 from tests.support.agents import CART
-
-
-def test_a_reviewer_is_never_guessed_at():
-    assert reviewers.read_opinion("Verdict: PASS\nAll is well.").passed
-    assert not reviewers.read_opinion(
-        'I looked.\n```json\n{"Verdict": "Fail", "reasons": "It should pass"}\n```'
-    ).passed
-    for unclear in ("Passing tests are missing", "PASS or FAIL?", '{"verdict": "maybe"}'):
-        with pytest.raises(ModelError):
-            reviewers.read_opinion(unclear)
-    for unclear in ('{"findings": [{"severity": "hihg", "description": "x"}]}', '{"verdict": "pass"}'):
-        with pytest.raises(ModelError):
-            reviewers.read_findings(unclear)
 
 
 def test_review_passes_a_sound_branch_and_names_every_fault_of_another(shop):
@@ -36,8 +21,8 @@ def test_review_passes_a_sound_branch_and_names_every_fault_of_another(shop):
 
     assert "outside its scope: notes.py" in outside
     assert "test_total" in failing
-    assert secret.startswith("High at notes.py:1: a secret (GitHub Token). ")
-    assert len(shop.agents.calls()) == 2, "no model was shown the secret"
+    assert secret.startswith("High at notes.py:1: a secret (GitHub Token)")
+    assert len(shop.agents.calls()) == 3, "no model was shown the secret"
 
 
 def test_with_no_proposal_it_reviews_the_working_tree_and_the_scope_follows_the_diff(shop):
@@ -85,3 +70,17 @@ def test_a_review_from_another_checkout_counts_when_that_branch_is_approved(shop
 
     assert shop.json("approve", "--head", "1234", "--dry-run")["overrides"] == []
     assert shop.json("show", "other")["overrides"] == ["no-vote-or-review"]
+
+
+@pytest.mark.parametrize("named", [["work"], ["main..work"], ["main...work"], ["--head", "work"]])
+def test_it_takes_a_branch_or_a_range(shop, named):
+    shop.commit()
+    shop.git("switch", "-qc", "work")
+    shop.write({"src/one.py": "ONE = 1\n"})
+    shop.commit()
+    shop.git("switch", "-q", "main")
+
+    found = shop.json("review", *named, "--check", "test -f src/one.py")
+
+    assert (found["result"], found["review"]["changes"]) == ("passed", ["src/one.py"])
+    assert "No model read this" in found["review"]["needsPerson"][0]

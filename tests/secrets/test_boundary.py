@@ -112,7 +112,7 @@ def test_secrets_planted_in_every_input_are_in_no_output(make_shop, github, monk
     run("pitfalls", "--add", plant("lesson"))
 
     first = {"write": {"src/broken": "", "src/shop/secrets.py": "OLD = None\n"}, "say": plant("worker's reply")}
-    verdict = {"say": PASS["say"].replace("asked", plant("verdict"))}
+    verdict = PASS | {"evidence": plant("verdict")}
     shop.agents.play({"*": [first, {"write": {"src/broken": None, CART: "total = sum\n"}}], "verifier": verdict})
     check = 'test ! -f src/broken || { echo "FAILED with $SHOP_API_KEY"; cat README.md; false; }'
     (plan := tmp_path / "plan.json").write_text(
@@ -121,7 +121,7 @@ def test_secrets_planted_in_every_input_are_in_no_output(make_shop, github, monk
     crew = ("--worker", shop.agents.runner, "--model", shop.agents.runner)
     assert "Shipped" in run("ship", 1, *crew, "--check", check, "--plan", plan)
     assert "# Shop\n[secret]" in shop.agents.calls("T1")[1]["prompt"]
-    assert "-OLD = '[secret]'\n+OLD = None" in shop.agents.calls("auditor")[0]["prompt"]
+    assert "- OLD = '[secret]'\n    1 + OLD = None" in shop.agents.calls("auditor")[0]["prompt"]
     run("rate", 1, "--score", 4, "--comment", plant("rating"))
 
     second = shop.approved("src/**", title="Tidy up")

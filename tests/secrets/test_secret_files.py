@@ -53,9 +53,9 @@ def test_a_review_of_the_working_tree_leaves_one_out_and_says_so_unless_it_is_st
     review = shop.dao.review(model=shop.agents.runner, checks=["true"])
 
     prompt = shop.agents.calls("auditor")[0]["prompt"]
-    assert "+def load():" in prompt
+    assert "+ def load():" in prompt
     assert "planted" not in prompt
-    assert in_git(shop, "src/tls.key") == ("File: src/tls.key" in prompt) == staged
+    assert in_git(shop, "src/tls.key") == ("src/tls.key" in review.not_reviewed) == staged
     assert ("secret files were left out: src/tls.key" in review.report().text) != staged
 
 

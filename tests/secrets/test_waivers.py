@@ -30,8 +30,7 @@ def blocked(shop):
     shop.approved("src/**")
     shop.commit()
     shop.write({PATH: LINE})
-    [fault] = faults(shop)
-    shop.waive = named(fault)
+    shop.waive = named(shop.dao.review(1, checks=["true"]).next_step)
     return shop
 
 
@@ -62,11 +61,12 @@ def test_a_waiver_covers_one_value_in_one_file_and_the_review_tells_of_it(blocke
     blocked.dao.waive(1, blocked.waive[2:], reason="A fixture.")
     review = blocked.dao.review(1, checks=["true"], model=blocked.agents.runner)
     assert review.result == "passed"
-    assert f"Maintainer (host) waived {blocked.waive[2]}: A fixture." in review.notes
-    assert "+SAMPLE = '[secret]'" in blocked.agents.calls("verifier")[0]["prompt"]
+    assert "Waived by Maintainer (host): A fixture." in review.report().text
+    assert "+ SAMPLE = '[secret]'" in blocked.agents.calls("verifier")[0]["prompt"]
 
     blocked.write({PATH: f"\n{LINE}B = '{token(1)}'\n", "src/copy.py": LINE})
     assert [fault.split()[2] for fault in faults(blocked)] == ["src/copy.py:1:", f"{PATH}:3:"]
+    assert blocked.dao.show(1).override is None
 
 
 def test_with_no_person_or_a_no_nothing_is_waived(blocked):
@@ -82,15 +82,15 @@ def test_a_signed_waiver_counts_for_exactly_what_was_signed(shop, tmp_path):
     shop.approved("src/**")
     shop.commit()
     shop.write({PATH: LINE, "src/other.py": LINE})
-    other, ours = map(named, faults(shop))
+    *waive, other, ours = named(shop.dao.review(1, checks=["true"]).next_step)
 
-    shop.run(*ours, "--reason", f"{FIXTURE} is a fixture.", "--key", key)
+    shop.run(*waive, ours, "--reason", f"{FIXTURE} is a fixture.", "--key", key)
     [waived] = shop.dao.show(1).happened(events.Waived)
     assert (waived.confirmation.kind, waived.confirmation.reason) == ("signed", "[secret] is a fixture.")
-    forged = events.Waived(confirmation=attrs.evolve(waived.confirmation, waivers=(other[2],)))
+    forged = events.Waived(confirmation=attrs.evolve(waived.confirmation, waivers=(other,)))
     ledger.change(shop.dao, 1, lambda _latest: [forged])
 
-    assert list(map(named, faults(shop))) == [other]
+    assert named(shop.dao.review(1, checks=["true"]).next_step) == [*waive, other]
 
 
 def test_bad_input_gets_the_fingerprints_and_never_the_value_back(blocked):
@@ -100,7 +100,7 @@ def test_bad_input_gets_the_fingerprints_and_never_the_value_back(blocked):
         assert FIXTURE not in str(refusal.value)
     with pytest.raises(InputError, match="needs a reason"):
         blocked.dao.waive(1, blocked.waive[2:])
-    with pytest.raises(InputError, match="No match of the secret scan"):
+    with pytest.raises(InputError, match="No finding stands"):
         blocked.dao.waive(blocked.approved("src/**", title="Another"), blocked.waive[2:], reason="A fixture.")
     blocked.dao.withdraw(1)
     with pytest.raises(RefusedError, match="withdrawn"):
@@ -112,5 +112,5 @@ def test_the_tool_asks_the_person_where_a_host_can(blocked):
     blocked.dao.host.person = "Maintainer"
     assert "cannot ask a person" in tools.call(blocked.dao, "dao_waive", arguments).text
     assert tools.call(blocked.dao, "dao_waive", arguments, can_ask_person=True).error is None
-    assert blocked.dao.host.requests[-1].gist == f"{PATH}:1: GitHub Token"
+    assert blocked.dao.host.requests[-1].gist == f"High at {PATH}:1: a secret (GitHub Token)"
     assert not faults(blocked)

@@ -25,7 +25,7 @@ def test_work_that_another_has_claimed_is_not_shipped(shop):
 
 def test_a_routed_ship_holds_its_work_until_it_is_done(shop, tmp_path, monkeypatch):
     shop.approved("src/**")
-    crew = {role: f"{shop.agents.runner} {role}" for role in ("worker", "fixer", "verifier", "auditor")}
+    crew = {role: f"{shop.agents.runner} {role}" for role in ("worker", "fixer", "tracer", "verifier", "auditor")}
     (tmp_path / "policy.json").write_text(json.dumps({"defaultModel": "ollama/unused", "stanceModels": crew}))
     monkeypatch.setenv("SWARM_DAO_ROUTING", str(tmp_path / "policy.json"))
     assert crew["fixer"] in shop.run("agents").stdout

@@ -3,14 +3,14 @@
 import json
 
 from swarm_dao_core.tools.catalogue import call
-from tests.ideas.test_craft_alternatives import (
-    WEIGHING,
-)
+from tests.ideas.test_craft_alternatives import PASS, WEIGHING
 from tests.support.agents import CART, PYTHON
 
 
 def test_fix_ships_one_task_and_only_when_the_failure_is_gone(make_shop):
-    shop = make_shop(PYTHON | {CART: "def total(prices):\n    return 0\n"})
+    shop = make_shop(
+        PYTHON | {CART: "def total(prices):\n    return 0\n", "tests/test_other.py": "def test_it(): ...\n"}
+    )
     shop.agents.play({"fix": [{"write": {"src/shop/other.py": "X = 1\n"}}, {"write": {CART: PYTHON[CART]}}]})
     fix = ("fix", "The cart's total is always 0", "--model", shop.agents.runner)
 
@@ -39,4 +39,5 @@ def test_the_tools_ship_read_resume_and_merge(shop, monkeypatch):
     assert "shipped" in tool("dao_run", action="timeline", proposalId=1)
     assert "Its branch is merged" in tool("dao_run", action="merge", proposalId=1)
     assert "Review passed" in tool("dao_review", proposalId=1, base="HEAD~2")
+    shop.agents.play(WEIGHING | {"verifier": PASS})
     assert "Round at the end." in tool("dao_alternatives", proposalId=1)

@@ -36,15 +36,6 @@ def test_a_file_added_to_the_log_in_a_worktree_is_still_out_of_scope(shop):
     assert planted in run["pitfalls"][0]["lesson"]
 
 
-def test_a_users_sparse_checkout_carries_over(make_shop):
-    shop = make_shop(PYTHON | {"huge/data.txt": "x"})
-    shop.approved("src/**")
-    shop.commit()
-    shop.git("sparse-checkout", "set", "src", ".dao")
-    run = shop.ship({"T1": {"write": {"src/a.txt": "a"}}}, checks=[f"test ! -e huge && {QUICK['checks'][0]}"])
-    assert (run["status"], run["changes"], run["baseline"][0]["result"]) == ("shipped", ["src/a.txt"], "passed")
-
-
 def test_opencode_in_a_worktree_is_guarded_by_the_record_in_the_checkout(repo, tmp_path):
     repo.write({".dao/config.json": json.dumps({"criticalPaths": ["/vault/**"]})})
     governed = Governed.over(repo, make_key(tmp_path / "key"))

@@ -44,12 +44,12 @@ def test_a_clean_ship_leaves_the_checkout_alone_and_merges_by_the_printed_comman
         "docs(dao): record the decision on proposal 1",
         "feat: add a discount",
     ]
-    worker, verifier, auditor = shop.agents.calls()
+    [worker], [verifier] = shop.agents.calls("T1"), shop.agents.calls("verifier")
     assert not worker["folder"].startswith(str(shop.root))
-    assert [call["mayEdit"] for call in (worker, verifier, auditor)] == ["1", "0", "0"]
+    assert [call["mayEdit"] for call in shop.agents.calls()] == ["1", "0", "0", "0"]
     assert worker["folder"] != verifier["folder"] != str(shop.root)
     assert "A discount lowers the total" in verifier["prompt"]
-    assert f"+{next(iter(good.values())).splitlines()[0]}" in verifier["prompt"]
+    assert f"+ {next(iter(good.values())).splitlines()[0]}" in verifier["prompt"]
 
     shop.git("commit", "-qm", "Go on working", next(iter(files)))
     shop.run(*shipped["mergeCommand"].split()[1:])
@@ -70,7 +70,7 @@ def test_a_failing_check_goes_to_the_stronger_fixer_and_becomes_a_pitfall(make_s
     assert (run["status"], run["tasks"][0]["rounds"]) == ("shipped", 2)
     assert (worker["role"], worker["as"], fixer["role"], fixer["as"]) == ("worker", [], "fixer", ["stronger"])
     assert f"`{check}` failed" in fixer["prompt"]
-    assert "only the checks and the secret scan ran" in run["needsPerson"][0]
+    assert "No model read this" in run["needsPerson"][0]
     assert shop.git("rev-list", "--count", f"..{run['branch']}") == "2", "the failed attempt is not in the history"
     [pitfall] = run["pitfalls"]
     shop.approved("src/**", title="Add a coupon")

@@ -18,7 +18,7 @@ from swarm_dao_core.shipping.schedule import TRANSITIONS, Move, Scheduler, State
 from tests.support.panel import content
 
 
-def test_no_task_is_merged_without_its_checks_and_its_verifier():
+def test_no_task_is_merged_without_its_diff_rules_and_its_checks():
     def sources(target):
         return {state for state, moves in TRANSITIONS.items() if target in moves.values()}
 

@@ -9,7 +9,7 @@ import pytest
 
 from swarm_dao_core import Answer, RefusedError, Usage
 from swarm_dao_core.errors import RateLimitedError
-from tests.support.agents import CLEAN, NODE, PASS, PYTHON
+from tests.support.agents import NODE, PYTHON
 from tests.support.processes import wait_until
 from tests.support.repo import SWARM_DAO
 
@@ -68,8 +68,8 @@ def test_the_budget_warns_then_stops_it_and_a_larger_one_goes_on(shop, monkeypat
 
     assert_resumable(shop, run, "stopped", "The budget is spent: $1.70 of $1.00")
     assert "Over 80% of the budget is spent: $0.85 of $1.00." in shop.dao.host.notes
-    assert shop.agents.calls("two") == []
-    assert shop.dao.resume(budget="$10").json()["run"]["cost"] == pytest.approx(6 * 0.85)
+    assert shop.agents.calls("tracer") == []
+    assert shop.dao.resume(budget="$10").json()["run"]["cost"] == pytest.approx(5 * 0.85)
     assert len(shop.agents.calls("one")) == 1
 
 
@@ -110,7 +110,7 @@ def test_no_checks_is_unverified_until_one_is_given(make_shop):
     assert (shipped["status"], shipped["run"]["status"]) == ("controlled", "unverified")
     assert shop.branches() == [shipped["branch"]]
     assert shop.dao.resume(1, checks=["test -f src/T1.txt"], model=shop.agents.runner).proposal.status == "executed"
-    assert [call["role"] for call in shop.agents.calls()] == ["worker", "verifier", "auditor"]
+    assert sorted(call["role"] for call in shop.agents.calls()) == ["auditor", "tracer", "verifier", "worker"]
 
 
 def test_an_old_failure_is_not_blamed_but_a_new_one_beside_it_is(make_shop):
@@ -164,41 +164,11 @@ def test_a_planted_secret_reaches_no_reviewer_report_or_branch(make_shop, files,
 
     run = shop.ship({"T1": planted}, reviewed=True, topology="small-focused", **QUICK)
 
-    assert_resumable(shop, run, "stopped", f"a secret (AWS Access Key) at {path}:1")
+    assert_resumable(shop, run, "stopped", f"High at {path}:1: a secret (AWS Access Key)")
     shop.agents.play({"T1": {"write": {path: "key = null\n"}}})
     done = shop.dao.resume()
     assert done.ok
     assert KEY not in json.dumps([done.json(), shop.agents.calls(), shop.git("log", "-p", shop.branches()[0])])
-
-
-def test_a_high_finding_blocks_that_commit_for_good(shop):
-    finding = {"severity": "HIGH", "location": "src/T1.txt:1", "description": "A shell injection."}
-    objects = {"say": json.dumps({"verdict": "pass", "findings": [finding]})}
-    shop.approved("src/**")
-    blocked = shop.ship(
-        {"*": OWN_FILE, "repair-1": [{}, OWN_FILE], "auditor": [objects, CLEAN]}, reviewed=True, **QUICK
-    )
-    assert_resumable(shop, blocked, "blocked", "High at src/T1.txt:1: A shell injection.")
-
-    run = shop.dao.resume().json()["run"]
-
-    faults = [call["prompt"].partition("# Mend this")[2] for call in shop.agents.calls("repair-1")]
-    assert ["A shell injection." in fault for fault in faults] == [True, True]
-    assert run["status"] == "shipped"
-    assert run["audit"]["commit"] != blocked["audit"]["commit"]
-
-
-def test_a_verifier_turns_work_back_and_its_silence_is_never_a_pass(shop):
-    fails = {"say": '{"reasons": "No discount is applied.", "verdict": "fail"}'}
-    shop.approved("src/**")
-    script = {"T1": OWN_FILE | {"say": "Trust me."}, "verifier": [fails, {"say": "Looks fine to me"}]}
-    assert_resumable(shop, shop.ship(script, reviewed=True, **QUICK), "stopped", "no usable answer")
-    assert "No discount is applied." in shop.agents.calls("T1")[1]["prompt"]
-    assert "Trust me." not in shop.agents.calls("verifier")[0]["prompt"]
-
-    shop.agents.play({"verifier": PASS})
-    assert shop.dao.resume().ok
-    assert len(shop.agents.calls("T1")) == 2, "finished work is not redone"
 
 
 def test_a_veto_during_the_run_keeps_the_branch_from_appearing(shop):

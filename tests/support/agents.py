@@ -13,7 +13,7 @@ from swarm_dao_core.sandbox.choice import Leave
 
 from .panel import reply
 
-PASS = {"say": json.dumps({"reasons": "It does what was asked.", "verdict": "pass"})}
+PASS = {"met": True}
 CLEAN = {"say": '{"findings": []}'}
 PYTHON = {
     "pyproject.toml": '[project]\nname = "shop"\nversion = "0.3.0"\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
@@ -37,7 +37,8 @@ class Agents:
     """One runner for every role. `play` gives each task or role its turns; the last one repeats.
 
     A turn may `write` files (None deletes; TASK in a path is the task's id), run a `shell` line, wait to `meet`
-    another task, `sleep`, `say` something and `exit`. `*` stands for every other task.
+    another task, `sleep`, `say` something and `exit`. `*` stands for every other task. A reviewer's turn may instead
+    say whether all that it is asked about is `met`, with that `evidence` and its `findings`.
 
     The agents keep their notes in `folder`, which the test's user opens to the sandbox in their settings.
     """
@@ -51,7 +52,7 @@ class Agents:
         self.play({})
 
     def play(self, script):
-        turns = {"verifier": PASS, "auditor": CLEAN, "others": {"say": reply()}} | script
+        turns = {"tracer": CLEAN, "verifier": PASS, "auditor": CLEAN, "others": {"say": reply()}} | script
         listed = {key: value if isinstance(value, list) else [value] for key, value in turns.items()}
         (self.folder / "script.json").write_text(json.dumps(listed))
 
@@ -65,4 +66,17 @@ class Agents:
 
 
 CART = "src/shop/cart.py"
-FAIL = {"say": '{"reasons": "It ignores rounding.", "verdict": "fail"}'}
+FAIL = {"met": False, "evidence": "It ignores rounding."}
+# The same as PASS, for a reviewer that is not the scripted agent.
+SOUND = json.dumps({"findings": [], "answers": [{"id": f"c{n}", "met": True, "evidence": "It does."} for n in (1, 2)]})
+EMPTY_RAISES = "def total(prices):\n    return prices[0] + sum(prices[1:])\n"
+
+
+def finds(**more):
+    """A reviewer's turn that reports the fault of EMPTY_RAISES."""
+    finding = {"severity": "high", "description": "An empty cart now raises.", "path": CART, "line": 2}
+    return {"say": json.dumps({"findings": [finding | {"quote": "prices[0]", **more}]})}
+
+
+def proof(content="from shop import cart\nassert cart.total([]) == 0\n", path="proof_cart.py"):
+    return {"path": path, "content": content, "command": f"python {path}"}

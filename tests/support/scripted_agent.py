@@ -34,5 +34,10 @@ while "meet" in turn and not list(folder.glob(f"{turn['meet']}.*.call")):
     assert time.time() < call["began"] + 30, "the other task never started"
     time.sleep(0.02)
 time.sleep(turn.get("sleep", 0))
+if "met" in turn:
+    asked = re.findall(r"with evidence: (.*)\.$", prompt, re.MULTILINE)
+    evidence = turn.get("evidence", "The diff shows it.")
+    answers = [{"id": name, "met": turn["met"], "evidence": evidence} for ids in asked[-1:] for name in ids.split(", ")]
+    turn["say"] = json.dumps({"findings": turn.get("findings", []), "answers": answers})
 print(turn.get("say", "Done."))
 sys.exit(turn.get("exit", 0))

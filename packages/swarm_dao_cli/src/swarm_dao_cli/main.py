@@ -28,7 +28,7 @@ TOPICS = (
     ("Deliver", "forge", "sync forge"),
     ("Ship", "shipping.ship", "ship fix resume merge"),
     ("Ship", "review", "review"),
-    ("Ship", "secrets", "waive"),
+    ("Ship", "waive", "waive"),
     ("Ship", "ideas", "craft alternatives"),
     ("Ship", "shipping.runs", "runs inspect timeline pitfalls prune"),
     ("Read", "record.list_show", "list show status audit"),

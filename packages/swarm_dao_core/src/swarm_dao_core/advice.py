@@ -15,11 +15,11 @@ class Command(NamedTuple):
 
     name: str
     arguments: tuple[str, ...]
-    options: dict[str, str | None]
+    options: tuple[tuple[str, str | None], ...]
 
     def __str__(self) -> str:
         words = [self.name, *(f'"{text}"' if " " in text else shlex.quote(text) for text in self.arguments)]
-        for name, value in self.options.items():
+        for name, value in self.options:
             words.append(f"--{name}" if value is None else f"--{name} {shlex.quote(value)}")
         return f"`swarm-dao {' '.join(words)}`"
 
@@ -45,12 +45,13 @@ class Advice(str):  # noqa: SLOT000 - a str cannot have slots of its own
 
 
 def command(name: str, /, *arguments: object, **options: object) -> Advice:
-    """As `command("veto", 3, reason="TEXT")`. True gives a flag, and None or False leaves the option out."""
-    given = {
-        key.replace("_", "-"): None if value is True else str(value)
-        for key, value in options.items()
+    """As `command("veto", 3, reason="TEXT")`. True gives a flag, a list repeats the option, and None leaves it out."""
+    given = tuple(
+        (key.replace("_", "-"), None if value is True else str(value))
+        for key, values in options.items()
+        for value in (values if isinstance(values, list) else [values])
         if value is not None and value is not False
-    }
+    )
     return Advice(Command(name, tuple(map(str, arguments)), given))
 
 

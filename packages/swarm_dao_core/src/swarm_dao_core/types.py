@@ -36,7 +36,6 @@ from .operations.record.dashboard import Dashboard
 from .operations.record.export import Report
 from .operations.record.list_status import Overview
 from .operations.record.verify import Verification
-from .operations.review.review import Review
 from .operations.settings import SeatRow
 from .operations.shipping.options import Options
 from .operations.shipping.runs import Pruned
@@ -46,6 +45,7 @@ from .planning.artefacts import Artefact
 from .planning.plan import Plan, Task
 from .record.audit import AuditRow
 from .record.summary import Page, Query, Summary
+from .review.outcome import Review
 from .shipping.pitfalls import Pitfall
 from .shipping.run import Run
 from .shipping.run_json import RunDetails

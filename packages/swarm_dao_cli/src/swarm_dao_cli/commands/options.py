@@ -41,7 +41,7 @@ _SANDBOX: _Table = {
 _RUN: _Table = {
     "worker": ("--worker", str, "RUNNER", "The coding agent: acp:COMMAND or exec:COMMAND. Else your settings."),
     "fixer": ("--fixer", str, "RUNNER", "A stronger agent, for work that was turned back."),
-    "model": ("--model", str, None, "The model that verifies and audits. Else your settings."),
+    "model": ("--model", str, None, "The model that reviews. Else your settings."),
     "plan": ("--plan", Path, None, 'JSON: {"tasks": [{"id", "title", "paths", "dependsOn"}]}.'),
     "checks": ("--check", _MANY, "CMD", "A check, in place of the detected ones. Repeatable."),
     "check_timeout": ("--check-timeout", float, "SECONDS", "For each check. Else 900."),

@@ -6,7 +6,7 @@ import typer
 
 from swarm_dao_cli.display.console import print_json, print_markdown
 from swarm_dao_core.operations.review import review
-from swarm_dao_core.operations.shipping.options import Options
+from swarm_dao_core.operations.review.options import ReviewOptions
 
 from .options import with_run_options
 from .session import Json, answer_no, open_session
@@ -14,9 +14,12 @@ from .session import Json, answer_no, open_session
 
 @with_run_options("model", "checks", "check_timeout", "install", "copy")
 def review_command(
-    options: Options,
+    options: ReviewOptions,
     ref: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Else the branch's proposal, or a new one.", show_default=False)
+        str | None,
+        typer.Argument(
+            metavar="[ID]", help="A proposal, a branch or BASE..HEAD. Else the working tree.", show_default=False
+        ),
     ] = None,
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="What the work will be merged into. Else the default branch.")
@@ -24,10 +27,11 @@ def review_command(
     head: Annotated[
         str | None, typer.Option(metavar="REF", help="The branch to review. Else the working tree.")
     ] = None,
+    run: Annotated[bool, typer.Option(" /--no-run", help="Run none of the change's code, as in CI.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Judge and record a change: scope, checks, verifier and security gate. Exits 3 unless it passes."""
-    found = review.review(open_session(create=True), ref, base=base, head=head, **options)
+    """Have three reviewers read a change and prove its faults, beside its checks. Exits 3 unless it passes."""
+    found = review.review(open_session(create=True), ref, base=base, head=head, run=run, **options)
     if as_json:
         print_json(found.json())
     else:

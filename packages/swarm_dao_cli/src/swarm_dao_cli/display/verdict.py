@@ -1,10 +1,15 @@
 """A proposal for the terminal: the verdict first, the reasons next, the way forward last."""
 
+from collections.abc import Sequence
+
 from swarm_dao_core.governance.ballot import Usage, total_usage
+from swarm_dao_core.governance.checklist import checklist
+from swarm_dao_core.governance.findings import Finding, FindingState
 from swarm_dao_core.governance.guidance import next_step
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.vocabulary import Position
 from swarm_dao_core.text import one_line
+from swarm_dao_core.views.findings import finding_head, finding_notes, obligation_rows, shows_obligations, standing_word
 from swarm_dao_core.views.rows import dry_run_rows, gate_rows, gates_summary
 from swarm_dao_core.views.verdict import Voice, absences, dissent, facts, headline, voices
 
@@ -16,9 +21,14 @@ _LABELS, _SEATS, _MOST_FILES = 10, 16, 200
 def verdict_lines(proposal: Proposal, *, full: bool = False) -> list[str]:
     """What to read in five seconds or, with `full`, everything on record."""
     blocks = [
-        [*heading(proposal), *(line for label, text in facts(proposal) for line in _fact(label, text))],
+        [
+            *heading(proposal),
+            *finding_lines(proposal.findings),
+            *(line for label, text in facts(proposal) for line in _fact(label, text)),
+        ],
+        _obligations(proposal) if shows_obligations(proposal) else [],
         _content(proposal) if full else [],
-        _findings(proposal, full=full) if proposal.by_rule_panel else [],
+        _observations(proposal, full=full) if proposal.by_rule_panel else [],
         _votes(proposal, full=full),
         [*dry_run_lines(proposal, full=full), *gate_lines(proposal, full=full)],
     ]
@@ -29,7 +39,7 @@ def verdict_lines(proposal: Proposal, *, full: bool = False) -> list[str]:
 def heading(proposal: Proposal) -> list[str]:
     blocked = proposal.control and proposal.control.blockers
     meaning = "red" if proposal.ending or proposal.void else "warning" if blocked else proposal.outcome
-    meaning = "landed" if headline(proposal) == "Landed" else meaning
+    meaning = {"Landed": "landed", "Blocked by a finding": "red"}.get(headline(proposal), meaning)
     title = f"#{proposal.name} {proposal.content.title}"
     return [f"{paint(headline(proposal).upper(), meaning, bold=True)}  {paint(title, bold=True)}"]
 
@@ -57,7 +67,25 @@ def _content(proposal: Proposal) -> list[str]:
     return [line for label, text in fields.items() if text for line in _fact(label, text)]
 
 
-def _findings(proposal: Proposal, *, full: bool) -> list[str]:
+def finding_lines(findings: Sequence[Finding]) -> list[str]:
+    lines = []
+    for finding in findings:
+        meaning = "red" if finding.blocks else "ok" if finding.state is FindingState.CLOSED else "warning"
+        notes = (f"{label}: {text}" for label, text in finding_notes(finding))
+        text = "\n".join([finding_head(finding), finding.description, *notes])
+        lines += wrapped(paint(f"  {standing_word(finding).capitalize()}", meaning), text, _LABELS)
+    return lines
+
+
+def _obligations(proposal: Proposal) -> list[str]:
+    marks = {"met": ("✓", "ok"), "unmet": ("✗", "red"), "unanswered": ("?", "warning")}
+    rows = ((*marks[word], word, text) for word, text in obligation_rows(proposal))
+    return [
+        line for mark, meaning, word, text in rows for line in wrapped(paint(f"  {mark} {word}", meaning), text, _SEATS)
+    ]
+
+
+def _observations(proposal: Proposal, *, full: bool) -> list[str]:
     lines = []
     for ballot in proposal.ballots:
         faults = [finding for finding in ballot.findings if finding.fix]
@@ -116,7 +144,7 @@ def gate_lines(proposal: Proposal, *, full: bool) -> list[str]:
     if full:
         items = (
             f"[{'x' if i.checked else ' '}] {i.label}{': ' * i.checked}{one_line(i.evidence, 60)}"
-            for i in control.checklist
+            for i in checklist(proposal)
         )
         lines += _fact("Checks", "\n".join(items))
     return lines

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from swarm_dao_core.ports import Project, Store
 
+from .git.crypt import encrypted_files
 from .git.run import git, split_paths, try_git
 from .places import Places
 from .store.file_store import FileStore
@@ -155,6 +156,7 @@ class LocalProject(Project):
             return {}
         names = b"\0".join(map(os.fsencode, paths))
         ignored = split_paths(try_git(self._root, "check-ignore", "-z", "--stdin", "--no-index", stdin=names))
+        ignored += encrypted_files(self._root)
         found, masker = {}, self.masker()
         for path in paths:
             file = self._root / path

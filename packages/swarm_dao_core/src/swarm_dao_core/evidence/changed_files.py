@@ -47,7 +47,9 @@ def sort_out(
     found = Sorted([], {}, {})
     wanted = []
     for change in changes:
-        if not may_read(change.path):
+        if not may_read(change.path) and change.after is None:
+            found.left_out[change.path] = "a file that may have held secrets, deleted"
+        elif not may_read(change.path):
             found.not_shown[change.path] = "a file that may hold secrets"
         elif is_lock(change.path) and all(blob.mode == "100644" for blob in _sides(change)):
             found.left_out[change.path] = "a lock file"

@@ -20,7 +20,7 @@ from swarm_dao_core.text import checked_line, checked_text, count, one_line, squ
 
 from .roster import BUILT_IN
 from .rules import Rules, Thresholds
-from .seat import ROLES, Seat, SeatChanges, check_project_model, seat_id
+from .seat import ROLES, TRACER, Seat, SeatChanges, check_project_model, seat_id
 from .vocabulary import Gate, HumanApproval, ProposalType
 
 _SEAT_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
@@ -77,7 +77,7 @@ class AgentAdd:
         name = self.agent.id
         if not _SEAT_ID.fullmatch(name):
             raise InputError(f'"{one_line(name, 60)}" cannot be an id.', "Use up to 40 letters, digits and hyphens.")
-        if name in ROLES:
+        if name in ROLES and name != TRACER:  # a log may hold a seat from before that role
             raise InputError(f"{name} is a role of its own, and a seat would share its model.", "Choose another id.")
         if name in seat_ids(rules):
             raise InputError(f"{name} already has a seat.", "Change it with agent-update.")

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import attrs
 
+from .findings import Finding
 from .vocabulary import Position
 
 
@@ -65,7 +66,10 @@ class Observation:
 
 @attrs.frozen(kw_only=True)
 class Ballot:
-    """One seat's answer. `reply` is the whole text that it was read from."""
+    """One seat's answer. `reply` is the whole text that it was read from.
+
+    `findings` are the rule panel's, and `faults` a model's. A vote for may rest on `conditions`.
+    """
 
     seat: str
     position: Position
@@ -76,6 +80,8 @@ class Ballot:
     model: str | None = None
     usage: Usage = Usage()
     findings: tuple[Observation, ...] = ()
+    faults: tuple[Finding, ...] = ()
+    conditions: tuple[str, ...] = ()
     reply: str = ""
 
 

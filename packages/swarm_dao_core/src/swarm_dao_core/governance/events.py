@@ -8,9 +8,10 @@ from typing import Any
 
 import attrs
 
-from .ballot import Absence, Ballot, Confirmation, Vote
+from .ballot import Absence, Ballot, Confirmation, Usage, Vote
 from .change import ChangedFile, Override, ReviewResult
 from .content import Content
+from .findings import Answered, Finding, Reader
 from .reports import Control, DryRun
 from .tally import Terms, Verdict
 from .vocabulary import Status
@@ -92,17 +93,38 @@ class ChangeApproved:
 
 @attrs.frozen(kw_only=True)
 class Reviewed:
-    """Every file of one diff was reviewed, against the commit `base`."""
+    """Every file of one diff was reviewed, against the commit `base`.
+
+    `findings` are those that it reported, changed or closed. `models` names the model of each role that read it.
+    `asked` stands for those models and their questions, once they have read it all. `faults` are what else fails it.
+    """
 
     files: tuple[ChangedFile, ...]
     result: ReviewResult
     base: str
+    findings: tuple[Finding, ...] = ()
+    answers: tuple[Answered, ...] = ()
+    models: tuple[Reader, ...] = ()
+    asked: str = ""
+    faults: tuple[str, ...] = ()
+    unverified: str = ""
+    not_reviewed: tuple[str, ...] = ()
+    checks_skipped: bool = False
+    usage: Usage = Usage()
 
 
 @attrs.frozen(kw_only=True)
 class Waived:
-    """A person said that the scan's matches in `confirmation.waivers`, which are fingerprints, are no secrets."""
+    """A person let the findings in `confirmation.waivers` pass."""
 
+    confirmation: Confirmation
+
+
+@attrs.frozen(kw_only=True)
+class Widened:
+    """A person added `paths` to the scope of approved work. The text that was voted on and signed stays as it was."""
+
+    paths: tuple[str, ...]
     confirmation: Confirmation
 
 
@@ -231,6 +253,7 @@ Event = (
     | ChangeApproved
     | Reviewed
     | Waived
+    | Widened
     | Vetoed
     | Withdrawn
     | DryRan

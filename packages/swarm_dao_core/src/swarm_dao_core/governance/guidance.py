@@ -58,10 +58,13 @@ def next_step(proposal: Proposal) -> str:  # noqa: PLR0911
     return advise("When you have seen the result, rate it: {}.", command("rate", name, score="N"))
 
 
-def _after_a_change(proposal: Proposal) -> str:
+def _after_a_change(proposal: Proposal) -> str:  # noqa: PLR0911
     name, check = proposal.name, command("check", base="REF")
     if proposal.landed and proposal.awaits_review:
         return advise("It landed on an override, so have it reviewed: {}.", command("review", name))
+    if blocking := [finding.id for finding in proposal.findings if finding.blocks]:
+        waive = command("waive", name, *blocking[:5], reason="TEXT")
+        return advise("Mend what blocks it, and run {}. Or a person lets it pass: {}.", command("review", name), waive)
     if proposal.status is Status.EXECUTED:
         return ""
     if proposal.landed:

@@ -1,5 +1,6 @@
 """A proposal's state: what the fold of its log gives."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import attrs
@@ -18,8 +19,10 @@ from .events import (
     RolledBack,
     Vetoed,
     Waived,
+    Widened,
     Withdrawn,
 )
+from .findings import Finding, FindingState, Origin
 from .lifecycle import TRANSITIONS, Step
 from .reports import Control, DryRun
 from .scoring import Composite, composite, zone_of
@@ -27,6 +30,7 @@ from .tally import Round, Verdict, count_round
 from .vocabulary import UNDECIDED, Hold, Outcome, Status, Zone
 
 E = TypeVar("E")
+_PREDECESSORS = 100
 
 
 @attrs.frozen(kw_only=True)
@@ -35,7 +39,19 @@ class Act:
 
     at: str
     by: str
-    event: Vetoed | Withdrawn | Executed | Failed | RolledBack | Rated | Considered | ChangeApproved | Reviewed | Waived
+    event: (
+        Vetoed
+        | Withdrawn
+        | Executed
+        | Failed
+        | RolledBack
+        | Rated
+        | Considered
+        | ChangeApproved
+        | Reviewed
+        | Waived
+        | Widened
+    )
     ends_seen: int = 0
 
 
@@ -79,6 +95,39 @@ class Proposal:
     names: dict[str, str] = attrs.field(factory=dict, eq=False)
     void: str = attrs.field(default="", eq=False)
     landed: str | None = attrs.field(default=None, eq=False)
+    predecessor: "Proposal | None" = attrs.field(default=None, eq=False, repr=False)
+
+    def with_predecessors(self, read: "Callable[[str], Proposal | None]", seen: tuple[str, ...] = ()) -> "Proposal":
+        """With the proposal that it supersedes, and so on back. `read` gives one by its uid."""
+        uid, seen = self.content.supersedes, (*seen, self.uid)
+        earlier = read(uid) if uid and uid not in seen and len(seen) <= _PREDECESSORS else None
+        return attrs.evolve(self, predecessor=earlier.with_predecessors(read, seen)) if earlier else self
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Every finding as it now stands, worst first, with each waiver taken on its face."""
+        return self.findings_believing(lambda _uid, _waiver: True)
+
+    def findings_believing(self, believed: Callable[[str, Waived | ChangeApproved], bool]) -> list[Finding]:
+        """It inherits what its predecessor left unmended."""
+        earlier = self.predecessor.findings_believing(believed) if self.predecessor else ()
+        found = {it.id: it for it in earlier if it.state is not FindingState.CLOSED}
+        for finding in (it for review in self.happened(Reviewed) for it in review.findings):
+            if finding.id not in found or found[finding.id].state is not FindingState.WAIVED:
+                # Only a person's word waives, whatever a review's entry says.
+                is_closed = finding.state is FindingState.CLOSED
+                found[finding.id] = finding if is_closed else attrs.evolve(finding, state=FindingState.OPEN)
+        for waiver in self.waivers:
+            word = waiver.confirmation
+            named = [found[name] for name in word.waivers if name in found and found[name].is_open]
+            for finding in named if named and believed(self.uid, waiver) else ():
+                found[finding.id] = finding.waived(f"{word.person} ({word.kind}): {word.reason}")
+        return sorted(found.values(), key=lambda finding: finding.weight)
+
+    @property
+    def waivers(self) -> list[Waived | ChangeApproved]:
+        said = (act.event for act in self.acts if isinstance(act.event, Waived | ChangeApproved))
+        return [event for event in said if event.confirmation.waivers]
 
     @property
     def needs(self) -> list[str]:
@@ -169,6 +218,11 @@ class Proposal:
         """Each person's word that went past something, oldest first."""
         words = [(word, (Override.QUORUM,)) for word in self.approvals[:1] if word.reason and self.missed_quorum]
         changes = [(it.confirmation, it.overrides) for it in self.happened(ChangeApproved) if it.overrides]
+        # To say that a match is no secret is to go past nothing.
+        waived = [it.confirmation for it in self.happened(Waived)]
+        words += [
+            (it, (Override.FINDING,)) for it in waived if not all(n.startswith(Origin.SECRET) for n in it.waivers)
+        ]
         return sorted([*words, *changes], key=lambda pair: pair[0].at)
 
     @property

@@ -12,9 +12,10 @@ from swarm_dao_core.inputs import also
 
 CRITIC = "critic"
 # Models also play these parts. A model is chosen by a seat's or a role's name, so no seat may take one.
-WORKER, FIXER, VERIFIER, AUDITOR = SHIPPING_ROLES = ("worker", "fixer", "verifier", "auditor")
+TRACER, AUDITOR, VERIFIER = REVIEWERS = ("tracer", "auditor", "verifier")
+WORKER, FIXER = EDITING_ROLES = ("worker", "fixer")
+SHIPPING_ROLES = (*EDITING_ROLES, *REVIEWERS)
 DRAFTER, PROPOSER, FALSIFIER, SYNTHESIZER = "drafter", "proposer", "falsifier", "synthesizer"
-EDITING_ROLES = (WORKER, FIXER)
 ROLES = (*SHIPPING_ROLES, DRAFTER, PROPOSER, FALSIFIER, SYNTHESIZER)
 
 

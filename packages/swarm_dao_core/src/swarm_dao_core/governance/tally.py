@@ -8,6 +8,7 @@ import attrs
 
 from .ballot import Absence, Ballot, Source, Vote
 from .content import Content
+from .findings import Evidence
 from .rules import Thresholds
 from .scoring import composite, zone_of
 from .seat import CRITIC
@@ -79,7 +80,9 @@ class Round:
         return self.terms.counting is Counting.V1 or bool(vote.confirmation) or vote.position is not Position.ABSTAIN
 
     def objects(self, ballot: Ballot) -> bool:
-        return ballot.position is Position.AGAINST and (ballot.risk_score or 0) > self.terms.risk_threshold
+        shows_a_fault = any(fault.is_grave and fault.evidence is Evidence.QUOTED for fault in ballot.faults)
+        is_grave = shows_a_fault or (ballot.risk_score or 0) > self.terms.risk_threshold
+        return ballot.position is Position.AGAINST and is_grave
 
 
 @attrs.frozen(kw_only=True)

@@ -154,7 +154,7 @@ def _ballot(seat: str, vote: Json, output: Json) -> Ballot:
     scores, risk = Scores(), None
     if not output.get("error"):
         with suppress(ModelError):
-            _, _, scores, risk = read_ballot(_text(output.get("content")))
+            _, _, scores, risk, *_ = read_ballot(_text(output.get("content")))
     return Ballot(seat=seat, source=Source.IMPORTED, scores=scores, risk_score=risk, **_said(vote))
 
 

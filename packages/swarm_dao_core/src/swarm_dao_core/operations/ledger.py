@@ -68,7 +68,11 @@ def _in_context(dao: Context, proposal: Proposal) -> Proposal:
     uids = filter(None, (*proposal.content.depends_on, proposal.content.supersedes))
     others = (read_folder(dao, uid).proposal for uid in uids if uid not in proposal.names and UID.fullmatch(uid))
     names = proposal.names | {other.uid: other.name for other in others if other}
-    return landed.told(dao, attrs.evolve(proposal, names=names))
+    return landed.told(dao, with_predecessors(dao, attrs.evolve(proposal, names=names)))
+
+
+def with_predecessors(dao: Context, proposal: Proposal) -> Proposal:
+    return proposal.with_predecessors(lambda uid: read_folder(dao, uid).proposal if UID.fullmatch(uid) else None)
 
 
 def show(dao: Context, ref: Ref) -> Proposal:

@@ -8,10 +8,13 @@ import attrs
 
 from swarm_dao_core.errors import ModelError
 from swarm_dao_core.governance.ballot import Scores
+from swarm_dao_core.governance.findings import Finding
 from swarm_dao_core.governance.vocabulary import Position
 from swarm_dao_core.text import one_line, squash
 
+from .notes import SAYS_NOTHING
 from .replies import FENCE, answer_in, json_in, squashed_keys
+from .reported import findings_in
 
 _AXES = {squash(field.name): field.name for field in attrs.fields(Scores)}
 _VOTE = ("position", "vote")
@@ -49,7 +52,8 @@ _RISK = re.compile(
 _SCALE = re.compile(r"[*`_]|\(?\b[01] ?(?:[-\u2013]|to) ?10\b\)?")
 _BARE_RISK = re.compile(r"(?im)^risk(?: level| rating| score \(1-10\))?:?\s+(\d{1,2})(?: ?/ ?10)?$")
 _OWN_BALLOT = re.compile(r"(?i)(?:\A|\bmy (?:final )?(?:ballot|vote|review|assessment)\W{0,8}\n)(?:```\w*\n)?(?=\{)")
-_FIELD_LINE = 2000
+_CONDITION = re.compile(r"(?i)condition(?: \d)?: ?(.+)")
+_FIELD_LINE, _MOST_CONDITIONS = 2000, 10
 
 
 class Reading(NamedTuple):
@@ -59,6 +63,8 @@ class Reading(NamedTuple):
     reasoning: str
     scores: Scores
     risk_score: float | None
+    faults: tuple[Finding, ...] = ()
+    conditions: tuple[str, ...] = ()
 
 
 def read_ballot(reply: str) -> Reading:
@@ -84,7 +90,16 @@ def _read_json(fields: dict[str, Any]) -> Reading:
         reasoning.strip() if isinstance(reasoning, str) else "",
         Scores(**{name: _score(axes.get(key)) for key, name in _AXES.items()}),
         _risk(risk),
+        findings_in(fields),
+        _conditions(fields.get("conditions") or []),
     )
+
+
+def _conditions(given: object) -> tuple[str, ...]:
+    """One in a form that was not asked for is kept as text, since to drop it would turn it into a plain yes."""
+    items = given if isinstance(given, list) else [given]
+    said = (one_line(" ".join(map(str, it.values())) if isinstance(it, dict) else str(it), 600) for it in items)
+    return tuple(dict.fromkeys(text for text in said if not SAYS_NOTHING.fullmatch(text)))[:_MOST_CONDITIONS]
 
 
 def _read_text(text: str) -> Reading:
@@ -114,7 +129,8 @@ def _read_text(text: str) -> Reading:
             prose["reasoning" if label == "reasoning" else "other"] += raw
     reasoning = "\n".join(prose["reasoning"]).strip() or "\n".join(prose["other"]).strip()
     risks = risks or [risk for found in _BARE_RISK.findall("\n".join(own_lines)) if (risk := _risk(found))]
-    return Reading(_only(positions, text), reasoning, Scores(**axes), max(risks, default=None))
+    conditions = _conditions([found[1] for line in own_lines if (found := _CONDITION.match(line))])
+    return Reading(_only(positions, text), reasoning, Scores(**axes), max(risks, default=None), (), conditions)
 
 
 def _sections(text: str) -> Iterator[tuple[str, list[tuple[str, bool]]]]:

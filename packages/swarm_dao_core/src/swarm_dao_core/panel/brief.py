@@ -17,6 +17,7 @@ from swarm_dao_core.text import camel, listing
 
 from .lookups import HOW_TO_LOOK_UP
 from .prompting import MATERIAL, TEXT, closed_object, one_of, quoted
+from .reported import FINDING_FIELDS
 
 _FILES_LISTED = 60
 
@@ -31,6 +32,8 @@ BALLOT_SCHEMA = closed_object(
         ),
         "riskScore": {"type": "integer", "enum": list(range(1, 11))},
         "notes": TEXT,
+        "conditions": {"type": "array", "items": TEXT},
+        "findings": {"type": "array", "items": closed_object(FINDING_FIELDS)},
     }
 )
 
@@ -50,6 +53,11 @@ confidence that it will do what it says.
 {risk_threshold} stops the proposal until a person has read your reasoning.
 - notes, which may be empty: only what your seat really found, one short line each. A line starts with \
 Risk:, Option: (another way to do it), Test:, Undo: (how to take it back) or Question: (still open).
+- conditions, mostly none: what the finished change must do for your vote for to stand. Each binds the builder, and a \
+reviewer will check it against the diff, so make it one fact that a diff can show.
+- findings, mostly none: a concrete fault that you can point to, with a description of the case that would fail, a \
+severity, and the path, line and exact quote of the code. To quote the proposal, leave the path empty. A vote against \
+with a critical or high finding stops the proposal for a person too.
 
 If you were given a JSON schema, reply with that object alone. Otherwise use these headings:
 
@@ -70,7 +78,7 @@ If you were given a JSON schema, reply with that object alone. Otherwise use the
 <number>
 
 ## Notes
-<your notes, if any>"""
+<your notes, if any, and a line that starts with Condition: for each condition>"""
 
 
 def proposal_text(content: Content) -> str:

@@ -20,6 +20,11 @@ def account_of(earlier: Proposal, relation: str, *, briefly: bool = False) -> st
     return "\n".join(filter(None, [head, bullets(reasons[:most]), *rest]))
 
 
+def findings_so_far(proposal: Proposal) -> str:
+    found = bullets(one_line(f"({it.state}, {it.evidence}) {it}", _REASON) for it in proposal.findings[: 2 * _REASONS])
+    return f"Reviewers of this proposal's change found:\n{found}" if found else ""
+
+
 def objections_before_edit(proposal: Proposal) -> str:
     """What stopped an earlier wording. The ballots of the present round stay unseen."""
     past = [ballot for ballot in proposal.objections if ballot not in proposal.ballots]
@@ -36,7 +41,9 @@ def _reasons(proposal: Proposal) -> Iterator[str]:
                 yield f"{type(act.event).__name__}: {reason}"
             case events.RolledBack(result=result, confirmation=word):
                 yield f"Rolled back: {word.reason if word and word.reason else result}"
+    yield from (f"A review found this, and it is {it.state}. {it}" for it in proposal.findings)
     yield from (f"{it.voter} voted against: {it.reasoning}" for it in proposal.votes if it.position is Position.AGAINST)
     # The rule panel's ballots are guesses about the wording, and decide nothing.
     ballots = [*proposal.objections, *(proposal.ballots if proposal.model_round else ())]
     yield from (f"{it.seat} voted against: {it.reasoning}" for it in ballots if it.position is Position.AGAINST)
+    yield from (f"{it.seat} found a fault. {fault}" for it in ballots for fault in it.faults)

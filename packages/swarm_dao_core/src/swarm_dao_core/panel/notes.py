@@ -28,7 +28,7 @@ _LINE = re.compile(
     rf"^ {{0,3}}(?:[-*+] +|\d{{1,3}}[.)] +)?\**({'|'.join(Note)})(?: ?T?\d{{1,3}})?\**:\** *(.+)$",
     re.IGNORECASE | re.MULTILINE,
 )
-_SAYS_NOTHING = re.compile(r"(none|n/?a|<.*|[\W\d]*|\d+ ?/ ?10|low|medium|high)\.?", re.IGNORECASE)
+SAYS_NOTHING = re.compile(r"(none|n/?a|<.*|[\W\d]*|\d+ ?/ ?10|low|medium|high)\.?", re.IGNORECASE)
 
 
 def notes_of(ballot: Ballot, kind: Note) -> list[str]:
@@ -41,4 +41,4 @@ def notes_of(ballot: Ballot, kind: Note) -> list[str]:
         notes = fields.get("notes")
         answer = "\n".join(map(str, notes if isinstance(notes, list) else [notes]))
     said = (text.strip() for label, text in _LINE.findall(answer) if label.casefold() == kind)
-    return list(dict.fromkeys(text for text in said if not _SAYS_NOTHING.fullmatch(text)))
+    return list(dict.fromkeys(text for text in said if not SAYS_NOTHING.fullmatch(text)))

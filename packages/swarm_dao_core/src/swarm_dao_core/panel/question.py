@@ -8,11 +8,11 @@ from swarm_dao_core.sandbox.choice import Confinement, Sandbox
 
 
 class UnderReview(NamedTuple):
-    """The commit that a reviewer judges, what it started from, and the run's sandbox."""
+    """The commit that a reviewer judges, what it started from, and the review's sandbox if it has chosen one."""
 
     base: str
     commit: str
-    sandbox: Sandbox
+    sandbox: Sandbox | None
 
 
 class Question(NamedTuple):

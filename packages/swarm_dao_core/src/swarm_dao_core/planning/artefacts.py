@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
+from swarm_dao_core.governance.checklist import checklist
 from swarm_dao_core.governance.events import Executed, Rated, RolledBack
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.seat import CRITIC
@@ -201,7 +202,7 @@ def _release_packet(proposal: Proposal) -> str:
     content = proposal.content
     checks = (
         f"[{'x' if item.checked else ' '}] {inline(item.label + f': {item.evidence}' * item.checked)}"
-        for item in (proposal.control.checklist if proposal.control else ())
+        for item in (checklist(proposal) if proposal.control else ())
     )
     events = [(f"{act.at[:10]}, {act.by}", act.event) for act in proposal.acts]
     delivered = (f"{when}: {event.result}" for when, event in events if isinstance(event, Executed | RolledBack))

@@ -81,6 +81,8 @@ def _describe(event: events.Event) -> tuple[str, str]:  # noqa: C901, PLR0911, P
             return "control", f"{result}, {count(len(files), 'file')}"
         case events.Waived(confirmation=word):
             return "control", f"{word.person} ({word.kind}), {listing(word.waivers)}: {word.reason}"
+        case events.Widened(paths=paths, confirmation=word):
+            return "control", f"{word.person} ({word.kind}), {listing(paths)}"
         case events.Vetoed(reason=reason) | events.Withdrawn(reason=reason):
             return "governance", reason
         case events.DryRan(report=report):

@@ -1,23 +1,16 @@
-"""The secrets that a change adds, and the waivers that a person has given for those that are none."""
+"""The secrets that a change adds."""
 
-import hashlib
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from swarm_dao_core.advice import advise, command
 from swarm_dao_core.diff import Change
-from swarm_dao_core.enforcement.trust import Trust
-from swarm_dao_core.governance.ballot import Confirmation
 from swarm_dao_core.governance.config import LOG_FOLDER
-from swarm_dao_core.governance.events import Waived
-from swarm_dao_core.governance.proposal import Proposal
+from swarm_dao_core.governance.findings import Finding, Origin, Severity
 from swarm_dao_core.secrets.masker import Masker
 
-from .findings import Finding, Severity
-
-WAIVE = "waive"
+SCAN = "scan"
 
 
 class Match(NamedTuple):
@@ -35,7 +28,14 @@ class Match(NamedTuple):
     @property
     def finding(self) -> Finding:
         description = f"a secret ({self.kind})"
-        return Finding(id=self.fingerprint, severity=Severity.HIGH, location=self.location, description=description)
+        return Finding(
+            id=self.fingerprint,
+            by=SCAN,
+            severity=Severity.HIGH,
+            description=description,
+            path=self.change.path,
+            line=self.line,
+        )
 
 
 def scan(changes: Iterable[Change], masker: Masker) -> list[Match]:
@@ -57,15 +57,4 @@ def _matches(change: Change, masker: Masker) -> Iterator[Match]:
     for secret in secrets:
         lines = (bisect_right(starts, start) for start, _ in secret.spans)
         if line := next((number for number in lines if number in added), None):
-            digest = hashlib.sha256(f"{change.path}\0{secret.value}".encode(errors="replace")).hexdigest()
-            yield Match(f"secret-{digest[:20]}", secret.kind, change, line)
-
-
-def waivers(proposal: Proposal, trust: Trust) -> dict[str, Confirmation]:
-    """Each fingerprint that is waived, with the person's word."""
-    words = (waived.confirmation for waived in proposal.happened(Waived))
-    return {name: word for word in words if trust(WAIVE, proposal.uid, word) for name in word.waivers}
-
-
-def how_to_waive(proposal: str, fingerprints: Collection[str]) -> str:
-    return advise("If that is no secret, a person can run {}.", command(WAIVE, proposal, *fingerprints, reason="TEXT"))
+            yield Match(Origin.SECRET.id_of(change.path, secret.value), secret.kind, change, line)

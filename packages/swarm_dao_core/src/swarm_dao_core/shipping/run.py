@@ -7,24 +7,32 @@ from enum import StrEnum
 import attrs
 
 from swarm_dao_core.governance.ballot import Usage
+from swarm_dao_core.governance.findings import Finding
+from swarm_dao_core.governance.seat import REVIEWERS
+from swarm_dao_core.paths import covers
 from swarm_dao_core.planning.plan import Task
 from swarm_dao_core.review.check_setup import CheckSetup
 from swarm_dao_core.review.checks import CheckResult
-from swarm_dao_core.review.findings import Finding
 from swarm_dao_core.sandbox.choice import NO_SANDBOX, Sandbox
 
 from .budget import Budget, Topology
 from .schedule import Move, State, after
+from .worktree import Stranded
 
 
 @attrs.frozen(kw_only=True)
 class RoleModels:
-    """The model for each role. With no verifier or auditor, only the checks and the scan judge the work."""
+    """The model for each role. With no reviewer, only the checks, the scan and the diff rules judge the work."""
 
     worker: str = ""
     fixer: str = ""
+    tracer: str | None = None
     verifier: str | None = None
     auditor: str | None = None
+
+    @property
+    def reviewers(self) -> dict[str, str]:
+        return {role: model for role in REVIEWERS if (model := getattr(self, role))}
 
 
 @attrs.frozen(kw_only=True)
@@ -54,8 +62,9 @@ class Milestone(StrEnum):
     NOTED = "noted"
     ADDED = "added"
     CHECKED = "checked"
-    VERIFIED = "verified"
-    AUDITED = "audited"
+    VERIFIED = "verified"  # only in the journals of format 1
+    REVIEWED = "audited"
+    WIDENED = "widened"
     ENDED = "ended"
 
 
@@ -92,11 +101,14 @@ class JournalEntry:
     usage: Usage | None = None
     checks: tuple[CheckResult, ...] = ()
     findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()  # of a review, for a person
+    wants: tuple[str, ...] = ()  # paths that a worker asked for, or changed without leave
     added: Task | None = None
     outcome: RunStatus | None = None
     sandbox: str = NO_SANDBOX  # of the attempt that starts
     tampering: str = ""  # what changed during the attempt that ends
     under: Sandbox | None = None  # in which the baseline ran
+    stranded: Stranded | None = None
 
 
 @attrs.define
@@ -110,7 +122,7 @@ class TaskProgress:
     commit: str | None = None
     built: bool = False
     waived: bool = False
-    verified: bool = False
+    wants: tuple[str, ...] = ()
     feedback: str = ""
     detail: str = ""
     rounds: int = 0
@@ -130,8 +142,8 @@ class TaskProgress:
         self.files, self.detail = entry.files or self.files, entry.detail or self.detail
         self.calls += [entry.usage] if entry.usage else []
         self.waived = move is Move.WAIVE
-        if was is State.VERIFYING:
-            self.verified = move is Move.PASS and entry.model is not None
+        if was in {State.WORKING, State.CHECKING} and (entry.wants or move is not Move.STOP):
+            self.wants = entry.wants
         if was is State.WORKING and move is not Move.STOP:
             self.rounds, self.built = self.rounds + 1, True
         if move in {Move.FAIL, Move.CONFLICT}:
@@ -164,6 +176,10 @@ class Run:
             self.head = entry.commit if merged and entry.commit else self.head
         if entry.added:
             self.progress[entry.added.id] = TaskProgress(entry.added, objection=entry.feedback, feedback=entry.feedback)
+        for work in self.progress.values() if entry.mark is Milestone.WIDENED else ():
+            if work.state is not State.PASSED and work.task.paths:
+                work.task = attrs.evolve(work.task, paths=tuple(dict.fromkeys((*work.task.paths, *entry.files))))
+            work.wants = tuple(path for path in work.wants if not covers(entry.files, path))
         if entry.mark is Milestone.STARTED:
             self._seconds_before = self.seconds()
             self.latest.pop(Milestone.ENDED, None)
@@ -176,6 +192,16 @@ class Run:
         """The last such judgement, if it was made of the merged result as it now is."""
         entry = self.latest.get(mark)
         return entry if entry and entry.commit == self.head else None
+
+    def last_failure(self, task: str) -> JournalEntry | None:
+        return next((it for it in reversed(self.journal) if it.task == task and it.move is Move.FAIL), None)
+
+    @property
+    def wants(self) -> list[str]:
+        """The paths that its stopped tasks need, and may not change."""
+        return list(
+            dict.fromkeys(path for it in self.progress.values() if it.state is State.STOPPED for path in it.wants)
+        )
 
     def seconds(self, now: str | None = None) -> float:
         """The time spent at work, without the gaps before a resume."""

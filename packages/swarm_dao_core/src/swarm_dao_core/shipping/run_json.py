@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypedDict
 
-from swarm_dao_core.advice import advise, command, option
+from swarm_dao_core.advice import advise, command, option, sentences
 from swarm_dao_core.codec import to_json
+from swarm_dao_core.enforcement.findings import how_to_waive
 from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.governance.findings import Finding
 from swarm_dao_core.panel.polling import model_label
-from swarm_dao_core.review.checks import CheckResult, Standing
+from swarm_dao_core.review.check_report import check_caveats, check_json
 from swarm_dao_core.sandbox.choice import NO_SANDBOX
 from swarm_dao_core.text import listing
+from swarm_dao_core.views.findings import finding_json
 
 from .pitfalls import Pitfall
 from .run import JournalEntry, Milestone, Run, RunStatus, TaskProgress, seconds_between
 from .schedule import State
+
+_MOST_WANTED = 20
 
 
 class RunRow(TypedDict):
@@ -54,6 +59,7 @@ class RunDetails(RunRow):
     audit: dict[str, Any] | None
     versionBump: str
     needsPerson: list[str]
+    wantedPaths: list[str]
     pitfalls: list[dict[str, Any]]
     timeline: list[dict[str, Any]]
     mergeCommand: str | None
@@ -80,7 +86,7 @@ def run_row(run: Run) -> RunRow:
 def run_json(run: Run, pitfalls: Sequence[Pitfall] = ()) -> RunDetails:
     """Everything about a run. Command runners are named by their program alone, so that it can be shared."""
     setup, ended = run.setup, run.latest.get(Milestone.ENDED)
-    checked, audited = run.on_head(Milestone.CHECKED), run.on_head(Milestone.AUDITED)
+    checked, audited = run.on_head(Milestone.CHECKED), run.on_head(Milestone.REVIEWED)
     published = ended.commit if ended else None
     return {
         **run_row(run),
@@ -102,6 +108,7 @@ def run_json(run: Run, pitfalls: Sequence[Pitfall] = ()) -> RunDetails:
         "audit": audit_json(audited) if audited else None,
         "versionBump": setup.bump,
         "needsPerson": needs_a_person(run),
+        "wantedPaths": run.wants,
         "pitfalls": [to_json(pitfall) for pitfall in pitfalls if pitfall.run == setup.id],
         "timeline": timeline(run),
         "mergeCommand": f"swarm-dao merge {setup.proposal_name}" if published else None,
@@ -109,17 +116,12 @@ def run_json(run: Run, pitfalls: Sequence[Pitfall] = ()) -> RunDetails:
     }
 
 
-def check_json(result: CheckResult) -> dict[str, Any]:
-    shown = {"command": result.command, "result": result.standing, "exitCode": result.exit_code}
-    return shown | {"seconds": result.seconds, "failures": list(result.news or result.failures)[:50]}
-
-
 def audit_json(audited: JournalEntry) -> dict[str, Any]:
     return {
         "commit": audited.commit,
         "passed": not audited.error,
         "auditor": model_label(audited.model),
-        "findings": [to_json(finding) for finding in audited.findings],
+        "findings": [finding_json(finding) for finding in audited.findings],
     }
 
 
@@ -172,28 +174,19 @@ def sandbox_words(run: Run) -> str:
 
 def caveats(run: Run) -> list[str]:
     """What the judges of the merged result let through, or did not see."""
-    crew, checked, audited = run.setup.crew, run.on_head(Milestone.CHECKED), run.on_head(Milestone.AUDITED)
-    found = [
-        f"Already failing before this change: {result.complaint}"
-        for result in (checked.checks if checked else ())
-        if result.standing in {Standing.OLD_FAILURE, Standing.BLIND} and result.exit_code
-    ]
+    checked, reviewed = run.on_head(Milestone.CHECKED), run.on_head(Milestone.REVIEWED)
+    found = check_caveats(checked.checks if checked else ())
     if (baseline := run.latest.get(Milestone.BASELINE)) and baseline.feedback and found:
         found.append(baseline.feedback)
     found += dict.fromkeys(f"In an earlier attempt: {it.tampering}" for it in run.journal[:-1] if it.tampering)
-    if audited and not audited.error:
-        found += [f"Security finding. {finding}" for finding in audited.findings]
-        found += [f"The diff was too long to review whole: {listing(audited.files)}."] if audited.files else []
-        if not crew.verifier and not crew.auditor:
-            found.append("No model reviewed this: only the checks and the secret scan ran. Read the diff.")
-        elif not crew.verifier or not crew.auditor:
-            found.append(f"There was no {'auditor' if crew.verifier else 'verifier'}. Read the diff.")
-    return found
+    return [*found, *(reviewed.notes if reviewed else ())]
 
 
 def needs_a_person(run: Run) -> list[str]:
-    waived = [name for name, work in run.progress.items() if work.waived]
-    return [*caveats(run), *([f"The worker found nothing to change for {listing(waived)}."] if waived else [])]
+    waived = [name for name, work in run.progress.items() if work.waived and not work.is_repair]
+    aside = dict.fromkeys(entry.stranded for entry in run.journal if entry.stranded)
+    kept = [f"Not on the branch, and kept in {it.archive}: the work on {listing(it.paths)}." for it in aside]
+    return [*kept, *caveats(run), *([f"The worker found nothing to change for {listing(waived)}."] if waived else [])]
 
 
 def next_step(run: Run) -> str:
@@ -209,11 +202,28 @@ def next_step(run: Run) -> str:
         case RunStatus.FAILED:
             return advise("Proposal {} is over. To try again: {}.", name, command("propose", supersedes=name))
         case RunStatus.UNVERIFIED:
-            way = advise("{}. Or take the branch unverified: {}.", command("resume", name, check="COMMAND"), merge)
+            reviewed = run.on_head(Milestone.REVIEWED)
+            again = resume if reviewed and reviewed.files else command("resume", name, check="COMMAND")
+            way = advise("{}. Or take the branch unverified: {}.", again, merge)
         case RunStatus.BLOCKED:
             way = advise("{} gives the findings to a fixer, and {} marks the proposal failed.", resume, give_up)
+        case RunStatus.STOPPED if run.wants:
+            widen = command("resume", name, widen=run.wants[:_MOST_WANTED])
+            way = advise("{} lets it change what it needs, and {} has it try without.", widen, resume)
         case RunStatus.STOPPED | RunStatus.INTERRUPTED:
             new = advise("{}, {} or {}", *map(option, ("budget", "worker", "model")))
             way = advise("{} keeps the passed tasks, and takes a new {}.", resume, new)
             way = advise("{} With {} it marks the proposal failed.", way, give_up)
-    return advise("Proposal {} is not executed, and the run can be resumed: {}{}", name, way, leave)
+    waive = how_to_waive(name, blocking_findings(run))
+    return sentences(advise("Proposal {} is not executed, and the run can be resumed: {}{}", name, way, leave), waive)
+
+
+def blocking_findings(run: Run) -> list[Finding]:
+    """What stands in the way of the merged result, or of a task that has stopped."""
+    stopped = (run.last_failure(name) for name, work in run.progress.items() if work.state is State.STOPPED)
+    judged = filter(None, (run.on_head(Milestone.REVIEWED), *stopped))
+    return list(
+        {
+            finding.id: finding for entry in judged for finding in entry.findings if finding.blocks and finding.id
+        }.values()
+    )

@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 
 from swarm_dao_core.advice import Reply
-from swarm_dao_core.governance.ballot import Usage, total_usage
+from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.governance.seat import REVIEWERS
 from swarm_dao_core.markdown import fenced, titled_list
 from swarm_dao_core.panel.polling import model_label
 from swarm_dao_core.planning.plan import Task
-from swarm_dao_core.review.checks import CheckResult, Standing
-from swarm_dao_core.text import count, dollars, listing, one_line
+from swarm_dao_core.review.check_report import check_line
+from swarm_dao_core.text import count, listing, one_line
+from swarm_dao_core.views.findings import findings_markdown
+from swarm_dao_core.views.verdict import cost_words
 
 from .budget import duration
-from .run import JournalEntry, Milestone, Run, RunSetup, RunStatus, TaskProgress, seconds_between
+from .run import Milestone, Run, RunSetup, RunStatus, TaskProgress, seconds_between
 from .run_json import changed_files, needs_a_person, next_step, sandbox_words, timeline
 from .schedule import UNDER_WAY, Scheduler, State
 
 _SIGNS = {State.PASSED: "✓", State.STOPPED: "✗", **dict.fromkeys(UNDER_WAY, "▸")}
-_STANDINGS = {Standing.OLD_FAILURE: "no new failure", Standing.BLIND: "proves nothing"}
 _WIDEST_GRAPH = 12
 
 
@@ -54,9 +56,7 @@ def preflight_report(setup: RunSetup, notes: Sequence[str]) -> str:
     }
     widest = max(map(len, Scheduler(tasks, setup.at_once).waves()))
     roles = [f"fixer {model_label(crew.fixer)}"] if crew.fixer != crew.worker else []
-    roles += [
-        f"{role} {model_label(it) or 'none'}" for role, it in (("verifier", crew.verifier), ("auditor", crew.auditor))
-    ]
+    roles += [f"{role} {model_label(crew.reviewers.get(role)) or 'none'}" for role in REVIEWERS]
     facts = [
         f"Worker: {model_label(crew.worker)} ({', '.join(roles)})" + ("" if setup.network else "; network denied"),
         f"Checks: {_commands(setup.checks) or 'none found'}",
@@ -76,19 +76,20 @@ def preflight_report(setup: RunSetup, notes: Sequence[str]) -> str:
 
 def run_report(run: Run) -> Reply:
     setup, ended, files = run.setup, run.latest.get(Milestone.ENDED), changed_files(run)
-    size = max(map(len, run.progress))
+    size, reviewed = max(map(len, run.progress)), run.on_head(Milestone.REVIEWED)
     labels = {name: _task_line(work, size) for name, work in run.progress.items()}
     published = run.outcome in {RunStatus.SHIPPED, RunStatus.UNVERIFIED}
     facts = [f"Branch: `{setup.branch}`"] if published else []
     facts += [f"Changes: {listing(files, 12)}"] if files else []
-    facts += judgement_lines(run)
-    facts.append(f"Cost: {cost(total_usage(run.calls))}, in {duration(run.seconds())}")
+    facts += _judgement_lines(run)
+    facts.append(f"Cost: {cost_words(total_usage(run.calls))}, in {duration(run.seconds())}")
     facts += [f"Suggested version bump: {setup.bump}"] if published else []
     return Reply(
         "\n\n".join(
             [
                 f"**{run.outcome.capitalize()}: proposal {setup.proposal_name}, {setup.title}**",
                 *([one_line(ended.detail, 1200)] if ended and ended.detail else []),
+                *filter(None, [findings_markdown(reviewed.findings if reviewed else ())]),
                 fenced(draw([work.task for work in run.progress.values()], labels)),
                 *titled_list(f"Run {setup.id}", facts),
                 *titled_list("Needs a person", needs_a_person(run)),
@@ -98,11 +99,16 @@ def run_report(run: Run) -> Reply:
     )
 
 
-def judgement_lines(run: Run) -> list[str]:
-    """What the checks and the security gate said of the merged result, and what confined the checks."""
-    checked, audited = run.on_head(Milestone.CHECKED), run.on_head(Milestone.AUDITED)
-    judged = [*map(_check, checked.checks if checked else ()), *(_gate(audited) if audited else ())]
-    return [*judged, f"Sandbox: {sandbox_words(run)}"]
+def _judgement_lines(run: Run) -> list[str]:
+    """What the checks and the review said of the merged result, and what confined the checks."""
+    checked, reviewed = run.on_head(Milestone.CHECKED), run.on_head(Milestone.REVIEWED)
+    lines = [*map(check_line, checked.checks if checked else ())]
+    if reviewed:
+        models = listing(dict.fromkeys(filter(None, map(model_label, run.setup.crew.reviewers.values()))))
+        verdict = "blocked" if reviewed.error else "not whole" if reviewed.files else "nothing blocks"
+        who = f"read by {models}" if reviewed.model else "read by no model"
+        lines.append(f"Review of {(reviewed.commit or '')[:7]}: {verdict}; {who}")
+    return [*lines, f"Sandbox: {sandbox_words(run)}"]
 
 
 def timeline_lines(run: Run) -> list[str]:
@@ -121,12 +127,11 @@ def timeline_report(run: Run) -> Reply:
 
 
 def cost_lines(run: Run) -> list[str]:
-    tasks = [f"{name}: {cost(total_usage(work.calls))}" for name, work in run.progress.items() if work.calls]
-    return [*tasks, f"In all: {cost(total_usage(run.calls))}, in {duration(run.seconds())}. Budget: {run.setup.budget}"]
-
-
-def cost(usage: Usage) -> str:
-    return dollars(usage.cost) + (f" ({usage.tokens:,} tokens)" if usage.tokens else "")
+    tasks = [f"{name}: {cost_words(total_usage(work.calls))}" for name, work in run.progress.items() if work.calls]
+    return [
+        *tasks,
+        f"In all: {cost_words(total_usage(run.calls))}, in {duration(run.seconds())}. Budget: {run.setup.budget}",
+    ]
 
 
 def _commands(commands: Sequence[str]) -> str:
@@ -139,13 +144,3 @@ def _task_line(work: TaskProgress, size: int) -> str:
     return (
         f"{_SIGNS.get(work.state, '·')} {work.task.id.ljust(size)}  {one_line(work.task.title, 60)}  ({state}{rounds})"
     )
-
-
-def _check(result: CheckResult) -> str:
-    return f"Check `{result.command}`: {_STANDINGS.get(result.standing, result.standing)} ({duration(result.seconds)})"
-
-
-def _gate(audited: JournalEntry) -> list[str]:
-    who = "the secret scan" + (f" and {model_label(audited.model)}" if audited.model else " alone")
-    verdict = f"Security gate on {(audited.commit or '')[:7]}: {'blocked' if audited.error else 'passed'}, by {who}"
-    return [verdict, *(str(finding) for finding in audited.findings[:20] if audited.error)]

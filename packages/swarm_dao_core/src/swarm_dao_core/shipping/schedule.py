@@ -14,8 +14,8 @@ class State(StrEnum):
     PENDING = "pending"
     PREPARING = "preparing"
     WORKING = "working"
-    CHECKING = "checking"
-    VERIFYING = "verifying"
+    CHECKING = "checking"  # its diff: the scope, the secret scan and the diff rules
+    VERIFYING = "verifying"  # the project's checks
     MERGING = "merging"
     PASSED = "passed"
     FAILED = "failed"
@@ -30,7 +30,7 @@ class Move(StrEnum):
     FAIL = "fail"
     CONFLICT = "conflict"
     RESTORE = "restore"  # finished work from before a stop goes straight to its checks
-    WAIVE = "waive"  # the worker found nothing to change
+    WAIVE = "waive"  # the worker found nothing to change, or a person has waived what a repair was for
     STOP = "stop"
     REOPEN = "reopen"
 
@@ -38,7 +38,7 @@ class Move(StrEnum):
 _BREAK = {Move.STOP: State.STOPPED}
 TRANSITIONS: dict[State, dict[Move, State]] = {
     State.PENDING: {Move.BEGIN: State.PREPARING},
-    State.PREPARING: {Move.PASS: State.WORKING, Move.RESTORE: State.CHECKING, **_BREAK},
+    State.PREPARING: {Move.PASS: State.WORKING, Move.RESTORE: State.CHECKING, Move.WAIVE: State.PASSED, **_BREAK},
     State.WORKING: {Move.PASS: State.CHECKING, Move.FAIL: State.FAILED, Move.WAIVE: State.PASSED, **_BREAK},
     State.CHECKING: {Move.PASS: State.VERIFYING, Move.FAIL: State.FAILED, **_BREAK},
     State.VERIFYING: {Move.PASS: State.MERGING, Move.FAIL: State.FAILED, **_BREAK},

@@ -1,6 +1,6 @@
 """What shipping needs from a repository and a machine. Commits are named by their hashes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -83,6 +83,12 @@ class Workspace(Repository, Protocol):
 
     def with_record(self, commit: str, files: Mapping[str, bytes], message: str) -> str:
         """A commit on `commit` that adds these files."""
+
+    def sealed(self, draft: str) -> str:
+        """A draft commit as one for a branch: through the user's message hooks, and signed if theirs are."""
+
+    def require_committable(self, messages: Iterable[str]) -> None:
+        """Refuse if the user's signer does not work, or their hooks refuse one of these messages."""
 
     def require_movable(self, branch: str) -> None:
         """Refuse a branch that is checked out somewhere, or that git could not create."""

@@ -53,23 +53,26 @@ def _argument(option: str) -> str:
 
 
 def _call(command: Command, offered: Mapping[str, Tool]) -> str | None:
-    verb, arguments, options = command.name, list(command.arguments), dict(command.options)
+    verb, arguments, options = command.name, list(command.arguments), list(command.options)
     if verb == "forge config":
         verb = f"config {arguments.pop()}"
-    elif verb.startswith("forge ") and (forge := options.pop("forge", None)):
+    elif verb.startswith("forge ") and (forge := dict(options).get("forge")):
+        options.remove(("forge", forge))
         verb = f"{forge} {'create branch' if verb == 'forge branch' else 'open mr' if forge == 'gitlab' else 'open pr'}"
     name, *parts = f"dao_{_TOOLS.get(verb) or verb.replace('-', '_').replace(' ', '_')}".split()
     properties = offered[name].schema["properties"] if name in offered else {}
     unnamed = "id" if "id" in properties else "proposalId"
     given = [("description" if " " in text else unnamed, text) for text in arguments]
-    given += [(_argument(key), "true" if value is None else value) for key, value in options.items()]
-    if name not in offered or any(key not in properties for key, _ in given):
+    given[1:] = [("findings", text) for text in arguments[1:]] if verb == "waive" else given[1:]
+    given += [(_argument(key), "true" if value is None else value) for key, value in options]
+    values = {key: [value for other, value in given if other == key] for key, _ in given}
+    if name not in offered or not values.keys() <= properties.keys():
         return None
-    parts += [f"{key}={_value(value, listed='items' in properties[key])}" for key, value in given]
+    parts += [f"{key}={_value(texts, listed='items' in properties[key])}" for key, texts in values.items()]
     return f"`{' '.join([name, *parts])}`"
 
 
-def _value(text: str, *, listed: bool) -> str:
+def _value(texts: list[str], *, listed: bool) -> str:
     if listed:
-        return "[...]" if text == "FILE" else json.dumps([text], ensure_ascii=False)
-    return json.dumps(text, ensure_ascii=False) if " " in text else text
+        return "[...]" if texts == ["FILE"] else json.dumps(texts, ensure_ascii=False)
+    return json.dumps(texts[0], ensure_ascii=False) if " " in texts[0] else texts[0]

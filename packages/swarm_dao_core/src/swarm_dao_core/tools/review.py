@@ -12,13 +12,14 @@ from .tool import OneProposal, tool
 class Branch:
     proposal_id: int | str | None = None
     base: str | None = None
+    head: str | None = None
 
 
-@tool("Judge and record the working tree's change: scope, checks, verifier, security.")
+@tool("Review a change, by default the working tree's: checks, findings and proofs.")
 def dao_review(dao: Context, args: Branch) -> Reply:
     from swarm_dao_core.operations.review import review  # noqa: PLC0415 - keeps a host's start quick
 
-    return review.review(dao, args.proposal_id or None, base=args.base or None).report()
+    return review.review(dao, args.proposal_id or None, base=args.base or None, head=args.head or None).report()
 
 
 @attrs.frozen(kw_only=True)
@@ -27,7 +28,7 @@ class Waiver(OneProposal):
     reason: str
 
 
-@tool("Ask the user to waive false matches of the secret scan, by fingerprint.", needs_person=True)
+@tool("Ask the user to waive findings, by id.", needs_person=True)
 def dao_waive(dao: Context, args: Waiver) -> Reply:
     from swarm_dao_core.operations.review import waive  # noqa: PLC0415 - keeps a host's start quick
 

@@ -42,6 +42,7 @@ class RunRequest:
     action: Action = Action.STATUS
     proposal_id: int | str | None = None
     budget: int | str | None = None
+    widen: tuple[str, ...] = attrs.field(default=(), metadata=about("Paths for the user to add to the scope"))
     page: int = 1
 
 
@@ -80,7 +81,7 @@ def dao_run(dao: Context, args: RunRequest) -> Reply:
         lessons = [f"- {pitfall.lesson} (seen {pitfall.seen})" for pitfall in runs.pitfalls(dao)]
         return Reply(paged(lessons, args.page) or "There are no pitfalls.", "`dao_ship` gives these to its workers.")
     if args.action is Action.RESUME:
-        return resume(dao, args.proposal_id, budget=args.budget).report()
+        return resume(dao, args.proposal_id, budget=args.budget, widen=args.widen).report()
     if args.action is Action.MERGE:
         exactly_one(proposalId=args.proposal_id)
         return brief_result(runs.merge(dao, args.proposal_id or ""), "Its branch is merged.")

@@ -5,6 +5,7 @@ from typing import Any
 from swarm_dao_core.codec import to_json
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.governance.checklist import checklist
 from swarm_dao_core.governance.guidance import next_step
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.reports import Control, GateSeverity
@@ -14,6 +15,7 @@ from swarm_dao_core.record.entry import UID, event_name
 from swarm_dao_core.record.imported import recorded_json
 from swarm_dao_core.record.rows import summarise
 
+from .findings import finding_json, obligations_json
 from .verdict import synthesis
 
 
@@ -37,11 +39,13 @@ def proposal_json(proposal: Proposal) -> dict[str, Any]:
         "approvals": to_json(proposal.approvals),
         "override": proposal.override,
         "landed": proposal.landed,
-        "findings": [],  # no review records any
+        "findings": [finding_json(finding) for finding in proposal.findings],
+        "obligations": obligations_json(proposal),
+        "widened": [path for it in proposal.happened(events.Widened) for path in it.paths],
         "dryRun": to_json(dry_run),
         "dryRunAt": proposal.dry_run_at,
         "dryRunCanProceed": dry_run and not dry_run.unmet_dependencies,
-        "control": proposal.control and _control(proposal.control, proposal.control_at),
+        "control": proposal.control and _control(proposal.control, proposal),
         "executionResult": executions[-1].result if executions else None,
         "acts": [
             {"action": event_name(type(act.event)), "at": act.at, "by": act.by, **to_json(act.event)}
@@ -96,12 +100,13 @@ def _absent(round_: Round) -> list[dict[str, str]]:
     return [{"agentId": absence.seat, "reason": absence.reason} for absence in absences if absence]
 
 
-def _control(control: Control, at: str | None) -> dict[str, Any]:
+def _control(control: Control, proposal: Proposal) -> dict[str, Any]:
     warnings = [gate for gate in control.gates if not gate.passed and gate.severity is GateSeverity.WARNING]
     return {
-        "timestamp": at,
+        "timestamp": proposal.control_at,
         "allGatesPassed": not control.blockers,
         "blockerCount": len(control.blockers),
         "warningCount": len(warnings),
         **to_json(control),
+        "checklist": to_json(checklist(proposal)),
     }

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from textwrap import wrap
 from typing import NamedTuple
 
-from swarm_dao_core.governance.ballot import Source
+from swarm_dao_core.governance.ballot import Ballot, Source, Usage
 from swarm_dao_core.governance.change import Override
 from swarm_dao_core.governance.differences import payload_words
-from swarm_dao_core.governance.events import ChangeApproved, Failed, Reviewed, RolledBack
+from swarm_dao_core.governance.events import ChangeApproved, Failed, Reviewed, RolledBack, Widened
 from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.rules import Thresholds
@@ -16,7 +16,9 @@ from swarm_dao_core.governance.seat import CRITIC
 from swarm_dao_core.governance.tally import Verdict
 from swarm_dao_core.governance.vocabulary import Hold, Outcome, Position, Status
 from swarm_dao_core.markdown import document, inline, quote
-from swarm_dao_core.text import count, listing, one_line, printable
+from swarm_dao_core.text import count, dollars, listing, one_line, printable
+
+from .findings import finding_head, findings_markdown, obligations_markdown, shows_obligations, standing_word
 
 RULE_PANEL_CAVEAT = "No model reviewed this. The rule panel ran its checks, and it cannot judge merit."
 _LONGEST_FACT = 1000
@@ -38,8 +40,8 @@ def voices(proposal: Proposal) -> list[Voice]:
             seat.id,
             ballot.position,
             seat.weight,
-            ballot.reasoning,
-            "" if ballot.risk_score is None else f"risk {ballot.risk_score:g}",
+            _said(ballot),
+            _risk_note(ballot),
         )
         for seat, ballot in (proposal.round.cast if proposal.round else ())
     ]
@@ -50,7 +52,16 @@ def voices(proposal: Proposal) -> list[Voice]:
     return [*seats, *people]
 
 
-def headline(proposal: Proposal) -> str:
+def _said(ballot: Ballot) -> str:
+    faults = (f"{finding_head(it)}: {it.description}" for it in ballot.faults)
+    return "\n\n".join(filter(None, (ballot.reasoning, *faults)))
+
+
+def _risk_note(ballot: Ballot) -> str:
+    return "" if ballot.risk_score is None else f"risk {ballot.risk_score:g}"
+
+
+def headline(proposal: Proposal) -> str:  # noqa: PLR0911
     """The verdict in a few words."""
     if standing(proposal) == "landed":
         return "Landed"
@@ -60,6 +71,8 @@ def headline(proposal: Proposal) -> str:
         return "No quorum"
     if proposal.control and proposal.control.blockers and not proposal.ending:
         return "Approved, but stopped by a gate"
+    if not proposal.ending and proposal.status is not Status.REJECTED and any(it.blocks for it in proposal.findings):
+        return "Blocked by a finding"
     if proposal.status is Status.OPEN and proposal.changes:
         reviews = [f"Review {it.result}" for it in proposal.happened(Reviewed)]
         return f"{'Change approved' if proposal.did(ChangeApproved) else reviews[-1]}, with no vote"
@@ -91,9 +104,10 @@ def facts(proposal: Proposal) -> list[tuple[str, str]]:
 
 def change_facts(proposal: Proposal) -> list[tuple[str, str]]:
     """The latest review, who approved the latest change, where it landed, and every override."""
-    lines = [
-        ("Review", f"{it.result.capitalize()}, on {count(len(it.files), 'file')}.")
-        for it in proposal.happened(Reviewed)[-1:]
+    lines = [("Review", _review_words(it)) for it in proposal.happened(Reviewed)[-1:]]
+    lines += [
+        ("Widened", f"{it.confirmation.person} ({it.confirmation.kind}) added {listing(it.paths, 20)} to the scope.")
+        for it in proposal.happened(Widened)
     ]
     approved = proposal.happened(ChangeApproved)
     for last in approved[-1:]:
@@ -105,6 +119,20 @@ def change_facts(proposal: Proposal) -> list[tuple[str, str]]:
     for word, overrides in proposal.overridden:
         lines.append(("Override", f"{word.person} went past {override_words(overrides)}: {word.reason}"))
     return list(dict.fromkeys(lines))
+
+
+def _review_words(review: Reviewed) -> str:
+    skipped = "No check was run." * review.checks_skipped
+    head = f"{review.result.capitalize()}, on {count(len(review.files), 'file')}. {readers_words(review)}."
+    return " ".join(filter(None, (head, skipped, *review.faults, review.unverified)))
+
+
+def readers_words(review: Reviewed) -> str:
+    roles: dict[str, list[str]] = {}
+    for reader in review.models:
+        roles.setdefault(reader.model, []).append(reader.role)
+    read = "; ".join(f"{model} as {', '.join(names)}" for model, names in roles.items())
+    return f"Read by {read}" if read else "No model read it"
 
 
 def override_words(overrides: Iterable[Override]) -> str:
@@ -170,7 +198,7 @@ def _why_held(proposal: Proposal, hold: Hold) -> str:
     objectors = listing(dict.fromkeys(ballot.seat for ballot in proposal.objections), 7)
     return {
         Hold.RED_ZONE: "a change in the red zone needs a person's approval.",
-        Hold.OBJECTION: f"{objectors} voted against with a risk score above the threshold.",
+        Hold.OBJECTION: f"{objectors} voted against, with a grave finding or a risk score above the threshold.",
         Hold.ABSENT_SEATS: "the critic did not vote."
         if CRITIC in absent
         else f"{listing(absent, 7)} did not vote, and could have sunk it.",
@@ -189,7 +217,7 @@ def dissent(proposal: Proposal) -> list[Voice]:
         or (voice.position is Position.FOR and proposal.outcome is Outcome.REJECTED and not proposal.ending)
     ]
     earlier = [
-        Voice(ballot.seat, ballot.position, 0, ballot.reasoning, f"risk {ballot.risk_score:g}, earlier round")
+        Voice(ballot.seat, ballot.position, 0, _said(ballot), f"{_risk_note(ballot)}, earlier round".lstrip(", "))
         for ballot in proposal.objections
         if ballot not in proposal.ballots
     ]
@@ -210,11 +238,12 @@ def first_line(proposal: Proposal) -> str:
     return f"**{headline(proposal)}**: proposal {proposal.name}, {inline(proposal.content.title)}"
 
 
-def synthesis(proposal: Proposal) -> str:
+def synthesis(proposal: Proposal, *, with_findings: bool = True) -> str:
     """The decision as Markdown."""
-    lines = [first_line(proposal), ""]
+    lines = [document(first_line(proposal), findings_markdown(proposal.findings) * with_findings), ""]
     lines += [f"- {label}: {inline(one_line(text, _LONGEST_FACT))}" for label, text in facts(proposal)]
     lines += [f"- Absent: {', '.join(seats)}. {inline(reason)}" for reason, seats in absences(proposal).items()]
+    lines += ["", obligations_markdown(proposal)] if shows_obligations(proposal) else []
     against = dissent(proposal)
     lines += ["", objections(proposal)] if against else []
     if others := [voice for voice in voices(proposal) if voice not in against]:
@@ -235,5 +264,10 @@ def objections(proposal: Proposal) -> str:
 
 def gist(proposal: Proposal) -> list[str]:
     """The verdict, its facts and its dissent, a plain line each."""
-    said = [*facts(proposal), *((f"{v.name}, {v.position}", v.reasoning) for v in dissent(proposal))]
+    said = [(standing_word(it).capitalize(), str(it)) for it in proposal.findings if it.is_open]
+    said += [*facts(proposal), *((f"{v.name}, {v.position}", v.reasoning) for v in dissent(proposal))]
     return [f"{headline(proposal)}: {proposal.content.title}", *(f"{who}: {one_line(text)}" for who, text in said)]
+
+
+def cost_words(usage: Usage) -> str:
+    return dollars(usage.cost) + (f" ({usage.tokens:,} tokens)" if usage.tokens else "")

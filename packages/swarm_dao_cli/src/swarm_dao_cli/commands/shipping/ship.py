@@ -8,7 +8,7 @@ import typer
 
 from swarm_dao_cli.commands.decisions.decide import names_a_proposal
 from swarm_dao_cli.commands.options import with_run_options
-from swarm_dao_cli.commands.session import Id, Json, answer_no, open_session, print_proposal
+from swarm_dao_cli.commands.session import Id, Json, Key, answer_no, open_session, print_proposal
 from swarm_dao_cli.display.console import print_json, print_markdown, say
 from swarm_dao_core.advice import Reply
 from swarm_dao_core.errors import InputError
@@ -57,11 +57,16 @@ def fix_command(
 def resume_command(
     options: Options,
     ref: RunRef = None,
+    widen: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Add this to the scope, as a person. Repeatable.")
+    ] = None,
+    key: Key = None,
     give_up: Annotated[bool, typer.Option("--give-up", help="Mark the proposal failed, for good.")] = False,
     as_json: Json = False,
 ) -> None:
     """Go on with a run that stopped or was killed. Passed tasks are not redone."""
-    conclude([ship.resume(open_session(), ref, give_up=give_up, **options)], as_json=as_json, must_ship=not give_up)
+    done = ship.resume(open_session(key=key), ref, give_up=give_up, widen=widen or (), **options)
+    conclude([done], as_json=as_json, must_ship=not give_up)
 
 
 def merge_command(ref: Id, as_json: Json = False) -> None:

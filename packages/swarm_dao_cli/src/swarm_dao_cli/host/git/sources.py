@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from swarm_dao_cli.host.git.crypt import encrypted_files
 from swarm_dao_core.diff import Blob
 from swarm_dao_core.errors import DaoError
 from swarm_dao_core.evidence.source import Hit, ListedSource, Source, text_in
@@ -60,7 +61,8 @@ class WorkingSource(ListedSource):
             return super().search(needles, words=words, endings=endings)
         # Git also looks through a folder that has become a link.
         plain = {path: (file := self._root / path).resolve() == file for path in {hit.path for hit in hits}}
-        return [hit for hit in hits if plain[hit.path]]
+        encrypted = set(encrypted_files(self._root))  # which are plain text on disk
+        return [hit for hit in hits if plain[hit.path] and hit.path not in encrypted]
 
 
 def _grep(

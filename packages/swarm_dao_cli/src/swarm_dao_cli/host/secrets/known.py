@@ -14,6 +14,7 @@ from swarm_dao_core.markdown import inline
 from swarm_dao_core.secrets.masker import SHORTEST, Masker
 from swarm_dao_core.secrets.words import looks_random, odd_pieces, placeholder_at
 
+from .encrypted import encrypted_values
 from .files import is_dotenv, secret_texts, variables_in
 
 _SECRET_NAME = re.compile(
@@ -28,7 +29,8 @@ def users_masker(root: Path, model: str = "", *, copied: Collection[str] = ()) -
     settings = UserSettings()
     with suppress(InputError):  # broken settings stop the commands that use them, and must not stop a veto
         settings = load_settings()
-    values = (*_in_files(root, copied), *_values(settings, model))
+    encrypted = (it for it in encrypted_values(root) if not _is_commonplace(it[0]))
+    values = (*encrypted, *_in_files(root, copied), *_values(settings, model))
     known = {form: kind for value, kind in values for form in _spellings(value)}
     folders = {str(folder): short for folder, short in ((root, "."), (Path.home(), "~")) if folder.name}
     return Masker(known, folders)

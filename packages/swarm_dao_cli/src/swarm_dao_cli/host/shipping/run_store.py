@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from swarm_dao_cli.host.system.files import write_atomically
 from swarm_dao_cli.host.system.locks import file_lock
@@ -75,9 +75,17 @@ class FileRunStore:
         return self._folder / run / "journal.jsonl"
 
 
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """In format 1 a finding had one `location`."""
+    if "location" in stored:
+        path, _, line = (location := stored.pop("location")).rpartition(":")
+        stored |= {"path": path, "line": int(line)} if line.isdecimal() else {"path": location}
+    return stored
+
+
 def _read(path: Path, data: bytes, kind: type[T]) -> T:
     try:
-        return from_stored(json.loads(data), kind)
+        return from_stored(json.loads(data, object_hook=_migrated), kind)
     except Exception as error:  # cattrs raises many kinds
         place = path if path.parent.name == "runs" else path.parent
         raise RecordError(f"{path} is damaged.", f"Delete {place}. No decision or commit is kept there.") from error

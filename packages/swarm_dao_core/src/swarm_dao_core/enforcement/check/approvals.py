@@ -89,7 +89,11 @@ class _Folder:
         act = next(reversed(proposal.did(Reviewed)), None)
         if not (act and isinstance(review := act.event, Reviewed) and needs_nobody(proposal, records.rules)):
             return None
-        if review.result is not ReviewResult.PASSED or (proposal.control and proposal.control.blockers):
+        if (
+            review.result is not ReviewResult.PASSED
+            or review.checks_skipped
+            or (proposal.control and proposal.control.blockers)
+        ):
             return None
         past = self._past(review.base)
         spent = any(entry.at >= act.at and isinstance(it, Reviewed) for entry in past for it in entry.events)

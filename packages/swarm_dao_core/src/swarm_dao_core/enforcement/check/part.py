@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from swarm_dao_core.diff import Change
+from swarm_dao_core.enforcement.findings import Against, findings_against, unmended_ids
 from swarm_dao_core.enforcement.guard import Ruling, project_path
 from swarm_dao_core.enforcement.owners import Protection, places, protection_of
 from swarm_dao_core.enforcement.trust import Trust
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.governance.change import ChangedFile, change_hash, listed
 from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER, Config, only_enrols
+from swarm_dao_core.record.entry import UID
 
 from .landing import Landing
 from .log_changes import added_records, is_log, log_rulings, removes_damage
@@ -78,7 +80,18 @@ class Part:
 
     @property
     def change_hash(self) -> str:
-        return change_hash(self.config.project_id, self.files)
+        return change_hash(self.config.project_id, self.files, unmended_ids(self.findings))
+
+    @cached_property
+    def findings(self) -> list[Against]:
+        """What the records that it brings hold against it."""
+        changes, log = [change for _, change in self._others], self.records.merged
+        brought = filter(None, (folded.proposal for folded in self.records.brought())) if changes else ()
+        linked = (
+            it.with_predecessors(lambda uid: log.verified(uid).proposal if UID.fullmatch(uid) else None)
+            for it in brought
+        )
+        return findings_against(linked, changes, self.records.trust)
 
     @property
     def enrols(self) -> bool:

@@ -91,7 +91,7 @@ class Log:
 
 
 class Records:
-    """One project's log before and after a change. A change to no critical path reads none of it."""
+    """One project's log before and after a change. Only the folders that it adds to are read."""
 
     def __init__(self, tree: Tree, added: Folders, trust: Trust, now: datetime) -> None:
         self.added, self.trust, self.now = added, trust, now

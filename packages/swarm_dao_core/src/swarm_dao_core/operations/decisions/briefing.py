@@ -15,7 +15,7 @@ from swarm_dao_core.governance.vocabulary import Status
 from swarm_dao_core.operations import evidence, ledger, signals
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.panel.brief import Background, write_brief
-from swarm_dao_core.panel.earlier import account_of, objections_before_edit
+from swarm_dao_core.panel.earlier import account_of, findings_so_far, objections_before_edit
 from swarm_dao_core.panel.readable import Readable
 from swarm_dao_core.panel.repository_checks import likely_files
 from swarm_dao_core.panel.rule_panel import facts
@@ -46,9 +46,9 @@ def briefing(dao: Context, proposal: Proposal, seen: Survey, risk_threshold: int
 
 
 def _change(dao: Context, proposal: Proposal, working: Source) -> tuple[str, Source]:
-    """The diff that a proposal was opened for, and the files as it leaves them, whichever branch is checked out."""
+    """The diff that was last reviewed or approved, and the files as it leaves them, whichever branch is checked out."""
     recorded = [act.event for act in proposal.changes if isinstance(act.event, events.Reviewed | events.ChangeApproved)]
-    if not (proposal.from_change and recorded):
+    if not recorded:
         return "", working
     latest = recorded[-1]
     changes = [file.change for file in latest.files]
@@ -73,11 +73,12 @@ def _change(dao: Context, proposal: Proposal, working: Source) -> tuple[str, Sou
 
 
 def _earlier(dao: Context, proposal: Proposal, seen: Survey) -> Iterator[str]:
+    yield findings_so_far(proposal)
     yield objections_before_edit(proposal)
     told, later = {proposal.uid}, proposal
     while (uid := later.content.supersedes) and uid not in told and len(told) <= _PREDECESSORS:
         told.add(uid)
-        if (earlier := ledger.read_folder(dao, uid).proposal) is None:
+        if (earlier := later.predecessor) is None:
             yield "It supersedes a proposal that is not in this log."
             break
         yield account_of(earlier, f"which {'this one' if later is proposal else f'proposal {later.name}'} supersedes")

@@ -22,6 +22,7 @@ from . import rounds, survey
 from .asking import ask_seats
 from .briefing import briefing
 from .propose import warn_before_round
+from .quotes import with_checked_quotes
 
 
 def deliberate(dao: Context, ref: Ref, *, model: str | None = None) -> Proposal:
@@ -65,7 +66,7 @@ def _ask(dao: Context, proposal: Proposal, seats: list[Seat], models: dict[str, 
     for question, polled in ask_seats(
         dao, [seat_question(seat, models[seat.id], brief) for seat in seats], read_ballot, source=source
     ):
-        answer = as_ballot(question.role, polled, Source.MODEL, question.model)
+        answer = with_checked_quotes(dao, opened, as_ballot(question.role, polled, Source.MODEL, question.model))
         latest = rounds.keep(dao, opened, answer)
         dao.host.report(_progress(answer))
         if latest.status not in UNDECIDED:  # vetoed or withdrawn meanwhile

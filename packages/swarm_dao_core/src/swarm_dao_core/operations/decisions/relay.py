@@ -21,6 +21,7 @@ from swarm_dao_core.text import one_line, unix_lines
 from . import rounds, survey
 from .briefing import briefing
 from .propose import warn_before_round
+from .quotes import with_checked_quotes
 
 
 @attrs.frozen(kw_only=True)
@@ -67,7 +68,9 @@ def record(dao: Context, ref: Ref, outputs: Sequence[Mapping[str, Any]]) -> Prop
         assert round_ is not None  # noqa: S101 - it was open, or has just been opened
         by_seat = _by_seat(given, [seat.id for seat in round_.terms.roster])
         already.extend(seat for seat in by_seat if round_.stands(seat))
-        answers = [_read(seat, output) for seat, output in by_seat.items() if seat not in already]
+        answers = [
+            with_checked_quotes(dao, latest, _read(seat, it)) for seat, it in by_seat.items() if seat not in already
+        ]
         answers += [
             Absence(seat=seat.id, reason="No output was handed in.")
             for seat in round_.missing

@@ -9,6 +9,7 @@ import attrs
 from swarm_dao_core.advice import Reply, advise, command, option, sentences
 from swarm_dao_core.diff import in_project
 from swarm_dao_core.enforcement.check.log_changes import is_lost_record
+from swarm_dao_core.enforcement.findings import unmended_ids
 from swarm_dao_core.enforcement.trust import APPROVE_CHANGE
 from swarm_dao_core.errors import InputError, NotFoundError, RefusedError, UnsupportedError
 from swarm_dao_core.governance import events
@@ -60,7 +61,7 @@ def means_a_change(dao: Context, ref: Ref) -> bool:
         with suppress(UnsupportedError, InputError, NotFoundError):  # no repository, or no commit yet
             change = waiting_change(dao, proposal.uid)
             unapproved = (change.part.critical[path].name for path, cover in change.covers.items() if cover.lack)
-            return any(covers(proposal.content.affected_paths, name) for name in unapproved)
+            return bool(change.blocking) or any(covers(proposal.content.affected_paths, name) for name in unapproved)
     return False
 
 
@@ -80,12 +81,8 @@ def approve_change(
 
     Unless the host shows them the diff, `expect` must be the hash that `preview_change` gave.
     """
-    if waive:
-        raise InputError(
-            f'There is no open finding "{one_line(waive[0], 60)}".', advise("Leave out {}.", option("waive"))
-        )
     change = waiting_change(dao, ref, base=base, head=head, committed=push)
-    return approve_waiting(dao, change, expect=expect, reason=reason, push=push, whole=whole)
+    return approve_waiting(dao, change, expect=expect, reason=reason, waive=waive, push=push, whole=whole)
 
 
 def approve_waiting(
@@ -94,29 +91,35 @@ def approve_waiting(
     *,
     expect: str | None = None,
     reason: str = "",
+    waive: Sequence[str] = (),
     push: bool = False,
     whole: bool = False,
 ) -> ApprovedChange:
     why, lost = checked_text("The reason", reason), _lost_records(change)
+    waivers = _waivers(change, waive)
     _note_unstaged(dao, change)
     if change.held and not lost and expect is None:
         return _approve_held(dao, change, change.held, why, push=push)
-    if not change.files and not lost:
+    if not change.has_work and not lost:
         first = "Commit the change first, since only commits are pushed." if push else "Stage the change first."
         step = sentences(first, change.other_base) if change.place.checked_out else "It can be merged as it is."
         raise RefusedError(f"There is nothing to approve: {change.heading}.", step)
     require_writable(dao, change, push=push)
     restored = f"Put back {count(len(lost), 'log file')} that the change removed." * bool(lost)
-    if not change.files:
+    if not change.has_work:
         commit, step = write_record(dao, change, lost, "docs(dao): put back the record\n", push=push)
         return ApprovedChange(None, None, f"No file is critical. {restored}", step, commit)
 
-    _require_approvable(dao, change, expect, why)
+    _require_approvable(dao, change, expect, why, waivers)
     seen = change.proposal or open_for(change.dao, change, why)
     clears = seen.outcome is Outcome.HELD and seen.allows(Step.APPROVE)
-    word = _ask(change, seen, why, clears=clears, whole=whole)
+    word = _ask(change, seen, why, waivers, clears=clears, whole=whole)
     approved = events.ChangeApproved(
-        files=change.files, confirmation=word, overrides=change.overrides, with_proposal=clears
+        files=change.files,
+        confirmation=word,
+        findings=unmended_ids(change.findings),
+        overrides=change.overrides,
+        with_proposal=clears,
     )
     said: list[events.Event] = [events.Approved(confirmation=word), approved] if clears else [approved]
     proposal = ledger.change(change.dao, seen.uid, lambda _latest: said, by=word.person)
@@ -173,7 +176,18 @@ def changed_paths(change: Waiting) -> list[str]:
     ]
 
 
-def _require_approvable(dao: Context, change: Waiting, expect: str | None, reason: str) -> None:
+def _waivers(change: Waiting, given: Sequence[str]) -> tuple[str, ...]:
+    """Each may be several, with commas between. One that a first approver has waived may be named again."""
+    names = tuple(dict.fromkeys(name for text in given for name in text.casefold().replace(",", " ").split()))
+    unmended = unmended_ids(change.findings)
+    for name in names:
+        if name not in unmended:
+            step = f"It has {listing(unmended, 20)}." if unmended else advise("Leave out {}.", option("waive"))
+            raise InputError(f'There is no open finding "{one_line(name, 60)}".', step)
+    return names
+
+
+def _require_approvable(dao: Context, change: Waiting, expect: str | None, reason: str, waivers: Sequence[str]) -> None:
     if change.proposal:
         require(ledger.show(change.dao, change.proposal.uid), Step.APPROVE_CHANGE)
         if change.hidden_end:
@@ -187,6 +201,10 @@ def _require_approvable(dao: Context, change: Waiting, expect: str | None, reaso
     if expect is None and not dao.host.attended():
         cause = advise("Away from a terminal, a change is approved only with {} HASH.", option("expect"))
         raise RefusedError(cause, look)
+    for finding in (it.finding for it in change.findings if it.finding.blocks and it.finding.id not in waivers):
+        again = command("review", **change.refs())
+        step = advise("Mend it and run {}, or go past it: {}.", again, change.approve_command)
+        raise RefusedError(f"The finding {finding.id} is open. {one_line(str(finding), 400)}", step)
     if change.overrides and not reason:
         cause = f"Approving this goes past {override_words(change.overrides)}, so it needs a reason."
         step = advise("Give it with {} TEXT.", option("reason"))
@@ -195,12 +213,15 @@ def _require_approvable(dao: Context, change: Waiting, expect: str | None, reaso
         raise InputError(cause, step)
 
 
-def _ask(change: Waiting, proposal: Proposal, reason: str, *, clears: bool, whole: bool) -> Confirmation:
+def _ask(
+    change: Waiting, proposal: Proposal, reason: str, waivers: tuple[str, ...], *, clears: bool, whole: bool
+) -> Confirmation:
     diff = change.diff(whole=whole)
     question = f"Approve {change.heading}{f', and clear the holds of proposal {proposal.name}' * clears}?"
     short = [
         f"Change {change.change_hash[:12]}: {listing(change.part.critical)}",
         *[f"Reason: {reason}"] * bool(reason),
+        *[f"Waives: {listing(waivers, 20)}"] * bool(waivers),
     ]
     word = vote_approve_veto.ask_person(
         change.dao,
@@ -214,6 +235,7 @@ def _ask(change: Waiting, proposal: Proposal, reason: str, *, clears: bool, whol
         change_hash=change.change_hash,
         base=change.place.base,
         config=change.config,
+        waivers=waivers,
     )
     if word is None:
         raise vote_approve_veto.nobody_to_ask(change.approve_command)

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from swarm_dao_core.advice import advise, option, sentences
+from swarm_dao_core.advice import advise, command, option, sentences
 from swarm_dao_core.enforcement.check.approvals import brought_approvals
 from swarm_dao_core.enforcement.check.cover import covers_of, matched
 from swarm_dao_core.enforcement.check.landing import Landing, landing_of, staged_landing
 from swarm_dao_core.enforcement.check.part import Part
+from swarm_dao_core.enforcement.findings import how_to_waive
 from swarm_dao_core.enforcement.guard import Ruling
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.governance.config import CONFIG_PATH, Config, Mode
 from swarm_dao_core.operations import settings
 from swarm_dao_core.operations.context import Context
+from swarm_dao_core.text import one_line
 
 from . import parts
 from .refusal import Refused, way_forward
@@ -97,12 +99,25 @@ def _judged(  # noqa: PLR0917
             ruled += (ruling for ruling in rule(dao, part) if ruling.path not in obstacles)
             if landing.head and prefix == landing.clone.prefix:
                 found = found._replace(change_hash=part.change_hash)
+        if landing.head:  # a person can commit work that has a finding, to mend it or to ask for a waiver
+            ruled += _finding_rulings(part)
         if part.enrols:
             ruled.append(Ruling(prefix + CONFIG_PATH, f"/{CONFIG_PATH}"))
         against = found.refusals if config.mode is Mode.ENFORCE else found.notices
         for ruling in ruled:
             (against if ruling.refused else found.allowed).append(ruling)
     return found
+
+
+def _finding_rulings(part: Part) -> Iterable[Ruling]:
+    blocking = [it for it in part.findings if it.finding.blocks]
+    for proposal, finding in blocking:
+        own = [it.finding for it in blocking if it.proposal is proposal]
+        mend = advise("Mend that, and run {}.", command("review", proposal.name))
+        step = sentences(mend, how_to_waive(proposal.name, own, signed=bool(part.config.approvers)))
+        subject = part.prefix + finding.path if finding.path else "The change"
+        reason = f"has the open finding {finding.id}. {one_line(str(finding), 400).removesuffix('.')}"
+        yield Ruling(subject, "open finding", reason, step, proposal.name)
 
 
 def _landing_rulings(

@@ -43,7 +43,7 @@ def way_forward(refused: Refused, *, push: bool, by_comment: bool = False) -> st
     own = proposal_for(brought, part.landing.changes, part, branch)
     earlier = None if own else _approved_on_base(refused)
     options = {"base": other_base, "push": push and bool(default and default.remote) and branch != base}
-    reason = "TEXT" if overrides_for(own, part) else None
+    reason = "TEXT" if overrides_for(own, part) or any(it.finding.blocks for it in part.findings) else None
     like_an_id = branch and branch.isdecimal()
     named = () if like_an_id else (branch or "BRANCH",)
     approve = command("approve", *named, head=branch if like_an_id else None, reason=reason, **options)

@@ -14,9 +14,10 @@ from swarm_dao_core.enforcement.check.approvals import Approval, brought_approva
 from swarm_dao_core.enforcement.check.cover import Cover, covers_of, matched
 from swarm_dao_core.enforcement.check.landing import landing_of
 from swarm_dao_core.enforcement.clone import Clone
+from swarm_dao_core.enforcement.findings import Against, findings_against, unmended_ids
 from swarm_dao_core.enforcement.owners import missing
 from swarm_dao_core.governance.change import ChangedFile, Override, change_hash
-from swarm_dao_core.governance.config import Config
+from swarm_dao_core.governance.config import Config, in_a_log
 from swarm_dao_core.governance.events import Reviewed
 from swarm_dao_core.governance.lifecycle import Step
 from swarm_dao_core.governance.proposal import Proposal
@@ -26,6 +27,7 @@ from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.text import bullets, count
 from swarm_dao_core.views.change import Shown
+from swarm_dao_core.views.findings import finding_json, findings_markdown
 from swarm_dao_core.views.verdict import override_words, synthesis
 
 from . import parts
@@ -86,7 +88,7 @@ class Waiting:
     @cached_property
     def held(self) -> Proposal | None:
         """With no critical file to approve, a proposal may still wait for a person."""
-        near = () if self.files else [self.found] if self._ref is not None else self.brought
+        near = () if self.has_work else [self.found] if self._ref is not None else self.brought
         return next((it for it in near if it and it.outcome is Outcome.HELD and it.allows(Step.APPROVE)), None)
 
     @property
@@ -145,11 +147,29 @@ class Waiting:
 
     @cached_property
     def change_hash(self) -> str:
-        return change_hash(self.config.project_id, self.files)
+        return change_hash(self.config.project_id, self.files, unmended_ids(self.findings))
+
+    @cached_property
+    def findings(self) -> list[Against]:
+        near = {it.uid: it for it in (*self.brought, *filter(None, [self.found]))}
+        linked = (ledger.with_predecessors(self.dao, it) for it in near.values())
+        changes = [it for it in self.part.landing.changes if not in_a_log(it.path)]
+        return findings_against(linked, changes, self.part.records.trust)
+
+    @property
+    def blocking(self) -> list[str]:
+        """The ids of the findings that an approval must waive."""
+        return [it.finding.id for it in self.findings if it.finding.blocks]
+
+    @property
+    def has_work(self) -> bool:
+        """Whether there is anything to sign."""
+        return bool(self.files or self.blocking)
 
     @cached_property
     def overrides(self) -> tuple[Override, ...]:
-        return overrides_for(self.proposal, self.part) if self.files else ()
+        past = overrides_for(self.proposal, self.part) if self.files else ()
+        return (*past, Override.FINDING) if self.blocking else past
 
     @cached_property
     def earlier(self) -> Approval | None:
@@ -179,18 +199,18 @@ class Waiting:
 
     def details(self, diff: Shown) -> str:
         """All but the diff, as Markdown."""
-        about = synthesis(told) if (told := self.held or self.found) else ""
-        if not self.files:
-            return document(f"**{inline(self.heading)}**", about)
-        facts = [f"Change hash: {self.change_hash}", "Findings: none on record."]
-        facts += (
-            [f"Needs: {inline(' and '.join(self.needs))}."] if self.needs else ["It has every approval that it needs."]
-        )
+        about = synthesis(told, with_findings=False) if (told := self.held or self.found) else ""
+        lead = document(f"**{inline(self.heading)}**", findings_markdown([it.finding for it in self.findings]))
+        if not self.has_work:
+            return document(lead, about)
+        facts = [f"Change hash: {self.change_hash}", *["Findings: none on record."] * (not self.findings)]
+        needs = [*self.needs, *["a waiver of what blocks it"] * bool(self.blocking)]
+        facts += [f"Needs: {inline(' and '.join(needs))}."] if needs else ["It has every approval that it needs."]
         facts += [f"Override: approving goes past {override_words(self.overrides)}."] if self.overrides else []
         facts += [f"Masked in the diff: {code(diff.masked)}."] if diff.masked else []
         facts += [f"Binary, so not shown: {code(diff.binary)}."] if diff.binary else []
         opens = "" if self.proposal else f"Approving opens a {'successor' if self.found else 'proposal for it'}."
-        return document(f"**{inline(self.heading)}**", bullets(facts), about, inline(self.hidden_end), opens)
+        return document(lead, bullets(facts), about, inline(self.hidden_end), opens)
 
     def refs(self) -> dict[str, str | None]:
         """The options by which a command finds this change again."""
@@ -209,14 +229,15 @@ class Waiting:
             *([named.name] if named else filter(None, [head])),
             head=head if named else None,
             base=base,
-            expect=self.change_hash if self.files else None,
+            expect=self.change_hash if self.has_work else None,
+            waive=self.blocking,
             reason="TEXT" if self.overrides or (self.held and self.held.missed_quorum) else None,
             push=bool(head and branch and branch.tip != branch.local),
         )
 
     @property
     def next_step(self) -> str:
-        if self.needs or self.held:
+        if self.needs or self.held or self.blocking:
             return advise("If it is right, an approver runs {}.", self.approve_command)
         if self.files:
             return "Merge it."
@@ -239,7 +260,7 @@ class Waiting:
     def json(self, *, whole: bool = False) -> dict[str, Any]:
         diff, proposal = self.diff(whole=whole), self.proposal
         return {
-            "changeHash": self.change_hash if self.files else None,
+            "changeHash": self.change_hash if self.has_work else None,
             "files": to_json(list(self.files)),
             "base": self.place.base,
             "branch": self.place.branch.name if self.place.branch else None,
@@ -247,7 +268,7 @@ class Waiting:
             "uid": proposal and proposal.uid,
             "needs": self.needs,
             "overrides": list(self.overrides),
-            "findings": [],
+            "findings": [finding_json(it.finding) for it in self.findings],
             "diff": diff.text,
             "masked": diff.masked,
             "binary": diff.binary,

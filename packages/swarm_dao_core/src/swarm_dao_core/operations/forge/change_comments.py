@@ -10,6 +10,7 @@ from typing import NamedTuple
 from swarm_dao_core import limits
 from swarm_dao_core.enforcement.check.landing import Landing
 from swarm_dao_core.enforcement.check.part import Part
+from swarm_dao_core.enforcement.findings import unmended_ids
 from swarm_dao_core.enforcement.grants import staleness
 from swarm_dao_core.forge import posts
 from swarm_dao_core.forge.commands import Command, commands_in
@@ -60,7 +61,7 @@ def lists_of(part: Part, tip: str | None) -> Lists:
         lists += [
             Part(written, part.prefix, part.config, read_config=settings.checked_config, trust=trust, now=now).files
         ]
-    return {change_hash(part.config.project_id, files): files for files in lists if files}
+    return {change_hash(part.config.project_id, files, unmended_ids(part.findings)): files for files in lists if files}
 
 
 def branch_proposal(part: Part, request: Thread) -> Proposal | None:

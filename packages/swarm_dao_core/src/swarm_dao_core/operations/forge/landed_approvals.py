@@ -18,6 +18,7 @@ from swarm_dao_core.enforcement.check.landing import Landing
 from swarm_dao_core.enforcement.check.matching import differing
 from swarm_dao_core.enforcement.check.part import Part
 from swarm_dao_core.enforcement.clone import Clone, Commit
+from swarm_dao_core.enforcement.findings import unmended_ids
 from swarm_dao_core.errors import InputError, RecordError, UnsupportedError
 from swarm_dao_core.forge.commands import commands_in
 from swarm_dao_core.forge.directory import MERGES_KEPT
@@ -172,7 +173,7 @@ class LandedApprovals:
             first = [] if own else [self._proposed(part, words[0].reason, found)]
             first = self._dao.masked(first, "the proposal")  # before its hash is taken
             content = own.content if own else first[0].content
-            approved = [_approved(word, lists, content.hash, overrides) for word in words]
+            approved = [_approved(word, part, lists, content.hash, overrides) for word in words]
             if own:
                 own = ledger.change(self._dao, own.uid, lambda _latest: approved, by=words[0].person)
             else:
@@ -208,7 +209,12 @@ def _landed_lists(part: Part, tip: str | None) -> Lists:
 
 
 def _approved(
-    word: Confirmation, lists: Lists, content_hash: str, overrides: tuple[Override, ...]
+    word: Confirmation, part: Part, lists: Lists, content_hash: str, overrides: tuple[Override, ...]
 ) -> events.ChangeApproved:
     confirmation = attrs.evolve(word, content_hash=content_hash)
-    return events.ChangeApproved(files=lists[word.change_hash], confirmation=confirmation, overrides=overrides)
+    return events.ChangeApproved(
+        files=lists[word.change_hash],
+        confirmation=confirmation,
+        findings=unmended_ids(part.findings),
+        overrides=overrides,
+    )

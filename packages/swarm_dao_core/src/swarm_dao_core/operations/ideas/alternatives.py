@@ -19,7 +19,7 @@ from swarm_dao_core.panel.brief import proposal_text
 from swarm_dao_core.panel.polling import poll
 from swarm_dao_core.panel.question import Question
 from swarm_dao_core.ports import Progress
-from swarm_dao_core.review import reviewers
+from swarm_dao_core.review.approach import approach_question, read_opinion
 
 T = TypeVar("T")
 Option = dict[str, str]
@@ -106,8 +106,8 @@ def _synthesis(
         question = asking.synthesizer_question(models[SYNTHESIZER], shared, options, fault)
         synthesis = asking.option_text(_ask(dao, question, asking.read_option))
         criteria = [*content.acceptance_criteria, *grave]
-        question = reviewers.approach_question(models[VERIFIER], content.title, criteria, synthesis)
-        opinion = _ask(dao, question, reviewers.read_opinion)
+        question = approach_question(models[VERIFIER], content.title, criteria, synthesis)
+        opinion = _ask(dao, question, read_opinion)
         if not (fault := "" if opinion.passed else opinion.reasons[:2000]):
             break
     dao.host.report(Progress("synthesis", "failed" if fault else "done", "not verified" if fault else "verified"))

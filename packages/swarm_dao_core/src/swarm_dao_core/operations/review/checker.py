@@ -231,4 +231,5 @@ class Checker:
 
 
 def _alters_dependencies(changes: Sequence[Change]) -> bool:
-    return any(posixpath.basename(change.path) in DEPENDENCY_FILES for change in changes)
+    moves_a_submodule = any(change.after and change.after.mode == SUBMODULE for change in changes)
+    return moves_a_submodule or any(posixpath.basename(change.path) in DEPENDENCY_FILES for change in changes)

@@ -1,100 +1,43 @@
-"""Judging a branch that someone wrote by hand, as `ship` judges its workers."""
+"""`review`: any change, on a branch, in a range of commits or in the working tree."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Unpack
 
 import attrs
 
-from swarm_dao_core.advice import Reply, advise, command, option, sentences
-from swarm_dao_core.diff import Change, project_changes
+from swarm_dao_core.advice import advise, command, option, sentences
+from swarm_dao_core.diff import Change, with_texts
+from swarm_dao_core.enforcement.findings import how_to_waive
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.governance import events
-from swarm_dao_core.governance.ballot import total_usage
-from swarm_dao_core.governance.change import ReviewResult, listed
+from swarm_dao_core.governance.change import ReviewResult
 from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER, Mode, in_a_log
-from swarm_dao_core.governance.from_change import scope_of
+from swarm_dao_core.governance.from_change import content_of_change
 from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
-from swarm_dao_core.governance.vocabulary import Outcome
-from swarm_dao_core.markdown import titled_list
+from swarm_dao_core.governance.vocabulary import Outcome, ProposalType
 from swarm_dao_core.operations import landed, ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
+from swarm_dao_core.operations.enforcement import parts
 from swarm_dao_core.operations.enforcement.approve import changed_paths, open_for
 from swarm_dao_core.operations.enforcement.branch_record import add_to_checkout, record_files
 from swarm_dao_core.operations.enforcement.place import place_of
 from swarm_dao_core.operations.enforcement.waiting import Waiting
-from swarm_dao_core.operations.shipping.options import Options, reviewers, setup_for
-from swarm_dao_core.operations.shipping.run_context import RunContext
+from swarm_dao_core.operations.evidence import require_reviewable
 from swarm_dao_core.paths import critical_reach
-from swarm_dao_core.review.checks import failed
+from swarm_dao_core.ports import Progress
+from swarm_dao_core.review.check_report import check_caveats
+from swarm_dao_core.review.checks import CheckResult, failed
+from swarm_dao_core.review.outcome import Review
 from swarm_dao_core.review.secret_files import untracked_secret_files
-from swarm_dao_core.shipping.run import Milestone, RoleModels, Run
-from swarm_dao_core.shipping.run_json import audit_json, caveats, check_json
-from swarm_dao_core.shipping.run_report import cost, judgement_lines
 from swarm_dao_core.shipping.workspace import REVIEW_PREFIX
 from swarm_dao_core.text import listing
-from swarm_dao_core.views.proposal_json import proposal_json
 
-_READY = "It is ready to merge, with its record in .dao/log."
-
-
-class Review(NamedTuple):
-    """`faults` are what fails the branch. `unverified` says why the checks prove nothing, if so.
-
-    `approval` says how to get the one that it still needs.
-    """
-
-    proposal: Proposal
-    run: Run
-    faults: Sequence[str]
-    unverified: str
-    notes: Sequence[str]
-    approval: str = ""
-
-    @property
-    def result(self) -> ReviewResult:
-        if self.faults:
-            return ReviewResult.FAILED
-        return ReviewResult.UNVERIFIED if self.unverified else ReviewResult.PASSED
-
-    def report(self) -> Reply:
-        run, name, verified = self.run, self.proposal.name, self.run.on_head(Milestone.VERIFIED)
-        facts = [f"Changes: {listing(run.latest[Milestone.CHECKED].files, 12)}", *judgement_lines(run)]
-        facts += [f"Verifier: {verified.detail}"] if verified and not verified.error else []
-        facts += [f"Cost: {cost(total_usage(run.calls))}"] if run.calls else []
-        step = {
-            "failed": "Mend that, and review it again.",
-            "unverified": advise("Review it again with {} COMMAND.", option("check")),
-            "passed": self.approval or ("It has landed." if self.proposal.landed else _READY),
-        }[self.result]
-        return Reply(
-            "\n\n".join(
-                [
-                    f"**Review {self.result}: proposal {name}, {run.setup.title}**",
-                    *titled_list("What fails it", self.faults),
-                    *titled_list(f"Commit {run.head[:7]}, against {run.setup.base[:7]}", facts),
-                    *titled_list("Needs a person", [*filter(None, [self.unverified]), *self.notes]),
-                ]
-            ),
-            step,
-        )
-
-    def json(self) -> dict[str, Any]:
-        checked = self.run.latest[Milestone.CHECKED]
-        review: dict[str, Any] = {"result": self.result, "base": self.run.setup.base, "commit": self.run.head}
-        review |= {"unverified": self.unverified or None, "sandbox": self.run.sandbox}
-        return proposal_json(self.proposal) | {
-            "result": self.result,
-            "nextStep": self.report().next_step,
-            "review": {
-                **review,
-                "faults": self.faults,
-                "changes": checked.files,
-                "checks": [check_json(result) for result in checked.checks],
-                "audit": audit_json(self.run.latest[Milestone.AUDITED]),
-                "needsPerson": self.notes,
-            },
-        }
+from .case import Case
+from .checker import Baseline, Checker, InstallError
+from .judge import Judgement, judge, keep
+from .options import ReviewOptions, check_setup, reviewer_models, unrun_checks
+from .tampering import Watchman
 
 
 def review(
@@ -103,53 +46,66 @@ def review(
     *,
     base: str | None = None,
     head: str | None = None,
-    **options: Unpack[Options],
+    run: bool = True,
+    **options: Unpack[ReviewOptions],
 ) -> Review:
-    """Run the scope rules, the checks, the verifier and the security gate on a change, and record the result.
+    """Run the checks, the secret scan and the diff rules on a change, have the reviewers read it, and record that.
 
-    The base is the default branch and the head is the working tree, unless the proposal has landed. With no `ref`
-    it uses the branch's proposal, or opens one.
+    `ref` is a proposal, a branch or `BASE..HEAD`. The base is the default branch and the head is the working tree,
+    unless the proposal has landed. With no proposal named it uses the branch's, or opens one. With `run=False` it runs
+    none of the change's code, takes its settings from the base, and believes only signed waivers.
     """
-    space, change = dao.project.workspace(), _change(dao, ref, base, head)
-    place = change.place
+    change = _change(dao, ref, base, head)
+    space, place, part = dao.project.workspace(), change.place, change.part
     start = space.merge_base(place.base, place.head) or place.base
-    changes = [it for it in project_changes(space, start, place.head) if not _is_record(it)]
-    if not changes:
-        raise InputError(
-            f"{place.head_name} adds nothing to {place.base_name}.",
-            advise("Give as {} the branch that the work will be merged into.", option("base")),
-        )
-    verifier, auditor = reviewers(dao, options.get("model"))
+    changes = _changes(change, start)
+    require_reviewable(dao, start, place.head, changes)
+    config = settings.config(dao) if run else part.config
+    models = reviewer_models(
+        dao, options.get("model"), (settings.rules(dao) if run else part.records.rules).default_model
+    )
+    setup = check_setup(dao, options, "", start) if run else None
     proposal = _proposal(dao, change)
-    crew = RoleModels(verifier=verifier, auditor=auditor)
-    setup = setup_for(dao, proposal, options, base=start, crew=crew, tasks=())
-    run = Run(attrs.evolve(setup, id=REVIEW_PREFIX + proposal.uid))
-    run.head = place.head
-    context = RunContext(dao, proposal, run, stored=False)
-    with space.runs.claim(proposal.uid):
-        context.checker.remove_worktrees()  # of a review that was killed
-        try:
-            faults = _judge(context, changes)
-        finally:
-            context.checker.remove_worktrees()
-    notes = caveats(run)
-    if proposal.ending or not (proposal.outcome is Outcome.APPROVED or proposal.from_change or proposal.landed):
-        notes.append(f"Proposal {proposal.name} is {standing(proposal)}, so it does not authorise this change.")
-    if head == "HEAD" and (unsaved := space.uncommitted()):
-        notes.append(f"Your uncommitted changes to {listing(unsaved)} were not reviewed.")
-    if (
-        head is None
-        and change.place.checked_out
-        and (secret := untracked_secret_files(change.clone, change.clone.unstaged()))
-    ):
-        notes.append(f"These untracked secret files were left out: {listing(secret)}. Stage any that belongs.")
-    notes += [f"{word.person} ({word.kind}) waived {name}: {word.reason}" for name, word in context.waived.items()]
-    found = Review(proposal, run, faults, "" if faults else context.why_unverified(), notes)
-    return _recorded(dao, change, found)
+    checker = Checker(dao, attrs.evolve(setup, id=REVIEW_PREFIX + proposal.uid), Baseline()) if setup else None
+    case = Case(
+        dao=dao,
+        proposal=ledger.with_predecessors(change.dao, proposal),
+        base=start,
+        head=place.head,
+        changes=changes,
+        models=models,
+        ask=dao.ask,
+        commands=setup.checks if setup else unrun_checks(dao, options, start, config),
+        checker=checker,
+        critical=tuple(dict.fromkeys((*part.config.all_critical_paths, *config.all_critical_paths))),
+        trust=(parts.on_this_machine if run else parts.in_ci)(dao, config),
+    )
+    checks, judgement = _run_and_judge(case, checker) if checker else ((), judge(case))
+    # The record goes into this checkout, unstaged, whichever branch was reviewed.
+    proposal = keep(change.dao, proposal, judgement)
+    add_to_checkout(dao, record_files(change.dao, proposal))
+    notes = [*judgement.notes, *check_caveats(checks), *_caveats(change, proposal, head)]
+    notes += filter(None, [checker.sandbox_advice()]) if checker and any(it.exit_code for it in checks) else ()
+    found = Review(
+        proposal=proposal,
+        recorded=judgement.event,
+        head=place.head,
+        prefix=space.prefix,
+        changes=[it.path for it in changes],
+        findings=judgement.findings,
+        checks=checks,
+        sandbox=setup.sandbox if setup else None,
+        calls=judgement.calls,
+        notes=notes,
+    )
+    return found._replace(next_step=_next_step(dao, change, found))
 
 
 def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -> Waiting:
     clone = dao.project.clone()
+    if ref is not None and head is None and ledger.names_a_branch(dao, ref):
+        first, dots, last = str(ref).replace("...", "..").rpartition("..")
+        ref, base, head = None, (first or "HEAD") if dots and not base else base, last or "HEAD"
     named = None if ref is None else ledger.show(dao, ref)
     if named and base is None and head is None and (arrived := landed.landing(dao, named)):
         base, head = f"{arrived.first[:12]}^", arrived.commit
@@ -157,50 +113,104 @@ def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -
     return Waiting(dao, clone, place_of(clone, base, head, uncommitted=working), named.uid if named else None)
 
 
+def _changes(change: Waiting, start: str) -> list[Change]:
+    """Without what a branch may carry besides: its decision, and a project's first settings."""
+    clone, place = change.clone, change.place
+
+    def is_record(it: Change) -> bool:
+        path = it.path.removeprefix(clone.prefix)
+        return it.before is None and (path.startswith(f"{LOG_FOLDER}/") or path == CONFIG_PATH)
+
+    if changes := [it for it in clone.changes(start, place.head) if not is_record(it)]:
+        return with_texts(clone, changes)
+    raise InputError(
+        f"{place.head_name} adds nothing to {place.base_name}.",
+        advise("Give as {} the branch that the work will be merged into.", option("base")),
+    )
+
+
 def _proposal(dao: Context, change: Waiting) -> Proposal:
     """One that was opened for a change has its scope follow the diff, until someone votes on it."""
     if (proposal := change.proposal) is None:
         return open_for(change.dao, change)
     if proposal.from_change and not (proposal.round or proposal.votes or proposal.landed or proposal.ending):
-        content = attrs.evolve(proposal.content, affected_paths=scope_of(changed_paths(change)))
+        now = content_of_change(changed_paths(change), ())
+        kind = now.type if now.type is ProposalType.GOVERNANCE_CHANGE else proposal.content.type
+        content = attrs.evolve(proposal.content, affected_paths=now.affected_paths, type=kind)
         critical = critical_reach(content.affected_paths, settings.config(dao).all_critical_paths)
         edits = [events.Edited(content=content, critical=critical)] * (content != proposal.content)
         return ledger.change(change.dao, proposal.uid, lambda _latest: edits)
     return proposal
 
 
-def _recorded(dao: Context, change: Waiting, found: Review) -> Review:
-    """The record goes into this checkout, unstaged, whichever branch was reviewed."""
-    start, uid = found.run.setup.base, found.proposal.uid
-    files = (it for it in change.clone.changes(start, found.run.head) if not in_a_log(it.path))
-    reviewed = events.Reviewed(files=listed(files), result=found.result, base=start)
-    proposal = ledger.change(change.dao, uid, lambda _latest: [reviewed])
-    add_to_checkout(dao, record_files(change.dao, proposal))
-    after = Waiting(dao, change.clone, change.place, uid)
-    if proposal.landed or after.part.config.mode is not Mode.ENFORCE or not after.needs:
-        return found._replace(proposal=proposal)
+def _run_and_judge(case: Case, checker: Checker) -> tuple[Sequence[CheckResult], Judgement]:
+    space = case.dao.project.workspace()
+    with space.runs.claim(case.proposal.uid):
+        checker.remove_worktrees()  # of a review that was killed
+        watchman = Watchman(case.dao, case.proposal.uid, checker.setup.sandbox)
+        try:
+            checks, faults = _checked(case, checker)
+            unverified = "" if faults else checker.why_unverified(checks, must_mend=case.must_mend)
+            return checks, judge(case, faults=[*faults, *filter(None, [watchman.tampering()])], unverified=unverified)
+        finally:
+            checker.remove_worktrees()
+
+
+def _checked(case: Case, checker: Checker) -> tuple[Sequence[CheckResult], list[str]]:
+    """The checks on the change, and what they have against it. As jobs, the host can interrupt them."""
+    host = case.dao.host
+    host.report(Progress("baseline", "working"))
+    [taken] = host.each([checker.take_baseline])
+    host.report(Progress("baseline", "done", taken.summary))
+    host.report(Progress("checks", "working"))
+    try:
+        [checks] = host.each([lambda: checker.check_commit(case.head, case.changes)])
+        faults = [result.complaint for result in failed(checks)]
+    except InstallError as error:
+        checks, faults = (), [error.cause]
+    clean = "no new failure" if checks else "there are none"
+    host.report(Progress("checks", "failed" if faults else "done", listing(faults) or clean))
+    return checks, faults
+
+
+def _caveats(change: Waiting, proposal: Proposal, head: str | None) -> list[str]:
+    notes, clone = [], change.clone
+    if proposal.ending or not (proposal.outcome is Outcome.APPROVED or proposal.from_change or proposal.landed):
+        notes.append(f"Proposal {proposal.name} is {standing(proposal)}, so it does not authorise this change.")
+    if head == "HEAD" and (unsaved := [path for path in clone.unstaged() if not in_a_log(path)]):
+        notes.append(f"Your uncommitted changes to {listing(unsaved)} were not reviewed.")
+    if head is None and change.place.checked_out and (secret := untracked_secret_files(clone, clone.unstaged())):
+        notes.append(f"These untracked secret files were left out: {listing(secret)}. Stage any that belongs.")
+    return notes
+
+
+def _next_step(dao: Context, change: Waiting, found: Review) -> str:
+    proposal, recorded = found.proposal, found.recorded
+    if found.result is ReviewResult.FAILED:
+        blocking, in_ci = [finding for finding in found.findings if finding.blocks], recorded.checks_skipped
+        first = (
+            advise("A waiver needs the record that {} writes on the branch.", command("review"))
+            if blocking and in_ci
+            else ""
+        )
+        return sentences("Mend that, and review it again.", first, how_to_waive(proposal.name, blocking, signed=in_ci))
+    if found.result is ReviewResult.UNVERIFIED:
+        return _after_unverified(recorded)
+    if proposal.landed:
+        return "It has landed."
+    after = Waiting(dao, change.clone, change.place, proposal.uid)
+    if after.part.config.mode is not Mode.ENFORCE or not after.needs:
+        return "It is ready to merge" + (
+            " once its checks pass." if recorded.checks_skipped else ", with its record in .dao/log."
+        )
     approve = command("approve", proposal.name, **after.refs())
     step = advise("Its critical files need the approval of {}: {}.", " and ".join(after.needs), approve)
-    return found._replace(proposal=proposal, approval=sentences("Commit it." * change.place.checked_out, step))
+    return sentences("Commit it." * (change.place.checked_out and not recorded.checks_skipped), step)
 
 
-def _judge(context: RunContext, changes: Sequence[Change]) -> list[str]:
-    model = context.setup.crew.verifier
-    context.begin()
-    context.step("baseline", context.baseline)
-    checked = context.step("checks", lambda: context.check_head(changes))
-    faults = [*context.diff_faults(changes, ()), *(result.complaint for result in failed(checked.checks))]
-    faults += [checked.detail] if checked.error and not checked.checks else []
-    audited = context.step("security gate", context.audit)
-    faults += [
-        sentences(f"{it}{'.' * bool(it.id)}", context.how_to_waive([it])) for it in audited.findings if it.blocks
-    ]
-    if model and not any(finding.id for finding in audited.findings):
-        verified = context.step("verifier", lambda: context.verify_head(model))
-        faults += [verified.feedback] if verified.error else []
-    return [*faults, *filter(None, [context.tampering()])]
-
-
-def _is_record(change: Change) -> bool:
-    """A branch may carry its decision, and a project's first settings."""
-    return change.before is None and (change.path.startswith(f"{LOG_FOLDER}/") or change.path == CONFIG_PATH)
+def _after_unverified(recorded: events.Reviewed) -> str:
+    if recorded.not_reviewed or (recorded.models and not recorded.asked):
+        return advise("Review it again, or read what is named yourself. {} chooses another model.", option("model"))
+    if recorded.checks_skipped:
+        return advise("Review it again with {} MODEL.", option("model"))
+    return advise("Review it again with {} COMMAND.", option("check"))

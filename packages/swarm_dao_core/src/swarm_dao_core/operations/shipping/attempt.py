@@ -14,7 +14,7 @@ from swarm_dao_core.shipping.run import JournalEntry, Milestone, RunStatus
 from swarm_dao_core.shipping.schedule import UNDER_WAY, Move, State
 
 from . import publish
-from .run_context import RunContext, fault
+from .run_context import RunContext
 from .task_loop import TaskLoop
 
 INTERRUPTED = JournalEntry(outcome=RunStatus.STOPPED, detail="It was interrupted.")
@@ -58,17 +58,18 @@ def put_away(context: RunContext) -> None:
     worktrees = {name: worktree for (_, name), worktree in context.space.worktrees(context.setup.id).items()}
     for name, work in context.run.progress.items():
         if work.state in UNDER_WAY:
-            commit = None
+            commit, stranded = None, None
             if work.state is State.WORKING and work.start and name in worktrees:
                 try:
                     message = commit_message(context.proposal, work.task.title, paths=work.task.paths)
                     commit = worktrees[name].snapshot(work.start, message, context.checker.litter)
+                    stranded = worktrees[name].set_aside(context.checker.litter)
                 except DaoError as error:
                     context.note(f"The unfinished work of {name} could not be kept. {error.cause}")
             # Stamped with the last sign of life, so that the time after a kill is not counted as work.
             stop = JournalEntry(at=context.run.journal[-1].at, task=name, move=Move.STOP, commit=commit)
             unknown = Usage() if work.state is State.WORKING else None
-            context.record(attrs.evolve(stop, detail=INTERRUPTED.detail, usage=unknown))
+            context.record(attrs.evolve(stop, detail=INTERRUPTED.detail, usage=unknown, stranded=stranded))
     context.checker.remove_worktrees()
 
 
@@ -95,21 +96,25 @@ class _Attempt:
         for name, work in run.progress.items():
             if work.state is State.STOPPED:
                 context.record(JournalEntry(task=name, move=Move.REOPEN))
-        # A commit that was turned back is mended, never put to the same judge in the hope of another answer.
-        opinions = (run.on_head(Milestone.VERIFIED), run.on_head(Milestone.AUDITED))
-        objection = next((entry for entry in opinions if entry and entry.error and not context.excused(entry)), None)
-        for _ in range(2):
+        objection = None
+        for _ in range(self._setup.rounds):
             if objection:
                 self._add_repair(objection)
             TaskLoop(context).build()
             if stopped := self._why_stopped():
-                return JournalEntry(outcome=RunStatus.STOPPED, detail=stopped)
-            if not (objection := self._judge_merged()):
-                return self._gate_and_publish()
+                return self._stopped(stopped)
+            judged = self._judge_merged()
+            if judged.outcome:
+                return judged
+            objection = judged
             context.learn(objection.detail, ())
-        return JournalEntry(
-            outcome=RunStatus.STOPPED, detail=f"The merged result still fails. {objection and objection.detail}"
-        )
+        return self._stopped(f"The merged result still fails. {objection and objection.detail}")
+
+    def _stopped(self, why: str) -> JournalEntry:
+        reviewed = self._run.on_head(Milestone.REVIEWED)
+        if reviewed and any(finding.blocks for finding in reviewed.findings) and not self._run.wants:
+            return JournalEntry(outcome=RunStatus.BLOCKED, detail=f"The review blocks it. {why}")
+        return JournalEntry(outcome=RunStatus.STOPPED, detail=why)
 
     def _take_baseline(self) -> None:
         context = self._context
@@ -122,6 +127,8 @@ class _Attempt:
         """Checks are compared only with a baseline that was confined as they are."""
         if tuple(result.command for result in self._run.baseline) != self._setup.checks:
             return True
+        if self._context.checker.baseline.is_outdated:
+            return True
         if not self._setup.checks:
             return False
         then, now = self._run.latest[Milestone.BASELINE].under, self._setup.sandbox
@@ -129,7 +136,8 @@ class _Attempt:
 
     def _why_stopped(self) -> str:
         progress = self._run.progress
-        if stopped := [f"Task {name}: {work.detail}" for name, work in progress.items() if work.state is State.STOPPED]:
+        askers_first = sorted(progress.values(), key=lambda work: not work.wants)
+        if stopped := [f"Task {it.task.id}: {it.detail}" for it in askers_first if it.state is State.STOPPED]:
             return stopped[0] + (f" (And {len(stopped) - 1} more.)" if stopped[1:] else "")
         if any(work.state is State.PENDING for work in progress.values()):
             self._context.afford()  # nothing else leaves a task waiting
@@ -140,40 +148,26 @@ class _Attempt:
         progress = self._run.progress
         if all(work.state is State.PASSED for work in progress.values()):
             name = next(f"repair-{n}" for n in range(1, len(progress) + 2) if f"repair-{n}" not in progress)
-            paths = self._context.proposal.content.affected_paths or WHOLE_TREE
+            scope = self._context.proposal.content.affected_paths
+            paths = (*scope, *self._context.widened) if scope else WHOLE_TREE
             task = Task(id=name, title="Mend the merged result", paths=paths, depends_on=tuple(progress))
-            self._context.record(
-                JournalEntry(mark=Milestone.ADDED, added=task, detail=objection.detail, feedback=objection.feedback)
-            )
+            added = JournalEntry(mark=Milestone.ADDED, added=task, detail=objection.detail, feedback=objection.feedback)
+            self._context.record(attrs.evolve(added, findings=tuple(it for it in objection.findings if it.blocks)))
 
-    def _judge_merged(self) -> JournalEntry | None:
-        """What the rules, the checks or the verifier have against the merged result."""
-        context, run, model = self._context, self._run, self._setup.crew.verifier
-        changes = project_changes(context.space, self._setup.base, run.head)
-        if faults := context.diff_faults(changes, ()):
-            return fault(faults)
-        judged = context.step("merged result", lambda: context.check_head(changes))
-        seen_whole = run.on_head(Milestone.VERIFIED) or [work.verified for work in run.progress.values()] == [True]
-        if model and not judged.error and not seen_whole:
-            context.afford()
-            judged = context.step("whole change", lambda: context.verify_head(model))
-        return judged if judged.error else None
-
-    def _gate_and_publish(self) -> JournalEntry:
+    def _judge_merged(self) -> JournalEntry:
+        """What the checks or the review have against the merged result, or else how the run ends."""
         context = self._context
-        audited = self._run.on_head(Milestone.AUDITED)
-        if (
-            audited is None
-            or context.excused(audited)
-            or (audited.model != self._setup.crew.auditor and not audited.error)
-        ):
-            if self._setup.crew.auditor:
-                context.afford()
-            audited = context.step("security gate", context.audit)
-        if audited.error:
-            context.learn(f"The security gate blocked: {audited.detail}", ())
-            return JournalEntry(outcome=RunStatus.BLOCKED, detail=f"The security gate blocks it. {audited.detail}")
+        changes = project_changes(context.space, self._setup.base, self._run.head)
+        if (checked := context.step("merged result", lambda: context.check_head(changes))).error:
+            return checked
+        if self._setup.crew.reviewers:
+            publish.require_grant(context.dao, context.proposal, critical=False)  # nothing is spent after a veto
+            context.afford()
+        judgement = context.judge(changes)
         publish.require_grant(context.dao, context.proposal, critical=False)  # a veto is no tampering
         if changed := context.tampering():
             return JournalEntry(outcome=RunStatus.STOPPED, detail=changed, tampering=changed)
-        return publish.publish(context, unverified=context.why_unverified())
+        if (reviewed := context.keep(judgement)).error:
+            return reviewed
+        context.tampering()  # nothing more is run, and what follows is our own writing
+        return publish.publish(context, unverified=judgement.event.unverified)

@@ -3,7 +3,6 @@
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.errors import BlockedError, RefusedError
 from swarm_dao_core.governance import events
-from swarm_dao_core.governance.change import ReviewResult, listed
 from swarm_dao_core.governance.guidance import next_step
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations import ledger, settings
@@ -50,20 +49,14 @@ def publish(context: RunContext, *, unverified: str = "") -> JournalEntry:
     """An unverified branch is published too, but its proposal is not marked executed."""
     dao, setup, head, files = context.dao, context.setup, context.run.head, changed_files(context.run)
     critical_paths = settings.config(dao).all_critical_paths
-    crew = setup.crew
-    judges = ["the checks", *["a verifier"] * bool(crew.verifier), *["an auditor"] * bool(crew.auditor)]
+    judges = ["the checks", *(f"the {role}" for role in setup.crew.reviewers)]
     result = f"Shipped {count(len(files), 'file')} on {setup.branch}, past {', '.join(judges)} and the secret scan."
 
     def mark(latest: Proposal) -> list[events.Event]:
         require_grant(dao, latest, critical=any(is_critical(critical_paths, path) for path in files))
         execute.require_deliverable(dao, latest)
         require_free_branch(dao, setup)
-        shipped = events.Executed(result=result, base=setup.base, branch=setup.branch, commit=head)
-        judged = ReviewResult.UNVERIFIED if unverified else ReviewResult.PASSED
-        reviewed = events.Reviewed(
-            files=listed(context.space.changes(setup.base, head)), result=judged, base=setup.base
-        )
-        return [reviewed] if unverified else [reviewed, shipped]
+        return [] if unverified else [events.Executed(result=result, base=setup.base, branch=setup.branch, commit=head)]
 
     proposal = context.proposal if was_recorded(context) else ledger.change(dao, setup.proposal, mark)
     message = commit_message(proposal, f"record the decision on proposal {proposal.name}", kind="docs(dao)")

@@ -1,50 +1,41 @@
-"""The tools of one run: its journal, worktrees, checks and reviewers. `ship` and `review` share them."""
+"""The tools of one run: its journal, budget, checks and review."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
 
 import attrs
 
-from swarm_dao_core.advice import sentences
-from swarm_dao_core.diff import Change, project_changes
-from swarm_dao_core.errors import BlockedError, DaoError, ModelError, RateLimitedError
+from swarm_dao_core.diff import Change
+from swarm_dao_core.enforcement.findings import waived_ids
+from swarm_dao_core.enforcement.scope import widened_paths
+from swarm_dao_core.errors import BlockedError, DaoError, RateLimitedError
+from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.governance.findings import Finding
 from swarm_dao_core.governance.proposal import Proposal
-from swarm_dao_core.governance.survey import is_test
+from swarm_dao_core.governance.seat import VERIFIER
 from swarm_dao_core.governance.vocabulary import ProposalType
-from swarm_dao_core.operations import settings
+from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context
+from swarm_dao_core.operations.enforcement import parts
+from swarm_dao_core.operations.review.case import Case
 from swarm_dao_core.operations.review.checker import Baseline, Checker, InstallError
-from swarm_dao_core.operations.review.waive import waived
-from swarm_dao_core.panel.polling import Polled, poll
-from swarm_dao_core.panel.question import Answer, Question, UnderReview
+from swarm_dao_core.operations.review.judge import Judgement, judge, keep
+from swarm_dao_core.operations.review.tampering import Watchman
+from swarm_dao_core.panel.question import Answer, Question
 from swarm_dao_core.ports import Progress
-from swarm_dao_core.review import reviewers
 from swarm_dao_core.review.checks import CheckResult, failed, fingerprint
-from swarm_dao_core.review.diff_rules import cheats, has_conflict_marks, scope_faults
-from swarm_dao_core.review.findings import Finding
-from swarm_dao_core.review.secret_scan import how_to_waive, scan
+from swarm_dao_core.review.diff_rules import conflict_faults, is_out_of_reach, outside_scope, scope_faults, weakenings
+from swarm_dao_core.review.secret_scan import scan
 from swarm_dao_core.shipping.budget import WARN_AT, duration
 from swarm_dao_core.shipping.pitfalls import learn
+from swarm_dao_core.shipping.prompts import to_mend
 from swarm_dao_core.shipping.run import JournalEntry, Milestone, Run
-from swarm_dao_core.text import listing, one_line
+from swarm_dao_core.text import one_line
 
-from .tampering import tampering
-
-T = TypeVar("T")
 _FIRST_WAIT, _LONGEST_WAIT = 15.0, 600.0
-_MATCHES_NAMED = 5  # more would not fit on the line that a person reads
 
 
 class OutOfBudgetError(BlockedError):
     """The run may spend no more."""
-
-
-class NoOpinionError(ModelError):
-    """A reviewer gave no usable answer, though the attempt may have cost something."""
-
-    def __init__(self, role: str, polled: Polled[Any]) -> None:
-        super().__init__(f"The {role} gave no usable answer, which is never a pass. {polled.error}")
-        self.usage = polled.usage
 
 
 def fault(lines: Sequence[str], feedback: str = "", *, error: str = "") -> JournalEntry:
@@ -62,11 +53,12 @@ class RunContext:
         self.dao, self.proposal, self.run, self.setup = dao, proposal, run, run.setup
         self.space = dao.project.workspace()
         self._stored, self._warned = stored, False
-        self._began: tuple[str, Mapping[str, str]] | None = None
-        self._critical = settings.config(dao).all_critical_paths
-        self.waived = waived(dao, proposal)
+        self._watchman: Watchman | None = None
+        config = settings.config(dao)
+        self._critical, self._trust = config.all_critical_paths, parts.on_this_machine(dao, config)
+        self.waived, self.widened = waived_ids(proposal, self._trust), widened_paths(proposal, self._trust)
         taken = run.latest.get(Milestone.BASELINE, JournalEntry())
-        writable = [path for task in run.setup.tasks for path in task.paths]
+        writable = [path for work in run.progress.values() for path in work.task.paths]
         self.checker = Checker(dao, run.setup, Baseline(taken.checks, taken.files), writable)
 
     def record(self, entry: JournalEntry) -> JournalEntry:
@@ -77,13 +69,15 @@ class RunContext:
         return entry
 
     def begin(self) -> None:
-        started = self.record(JournalEntry(mark=Milestone.STARTED, sandbox=self.setup.sandbox.name))
-        self._began = (started.at, self.space.fingerprints()) if self.setup.sandbox.is_off else None
+        self.record(JournalEntry(mark=Milestone.STARTED, sandbox=self.setup.sandbox.name))
+        self._watch()
+
+    def _watch(self) -> None:
+        self._watchman = Watchman(self.dao, self.proposal.uid, self.setup.sandbox)
 
     def tampering(self) -> str:
-        """With no sandbox, what has changed that must not. It is asked once, before we write the record."""
-        began, self._began = self._began, None
-        return tampering(self.space, began[1], self.run, began[0]) if began else ""
+        """With no sandbox, what has changed that must not."""
+        return self._watchman.tampering() if self._watchman else ""
 
     def note(self, message: str) -> None:
         self.record(JournalEntry(mark=Milestone.NOTED, detail=message))
@@ -100,7 +94,7 @@ class RunContext:
             [entry] = self.dao.host.each([job])
         except DaoError as error:
             self.dao.host.report(Progress(subject, "failed", error.cause))
-            self.record(JournalEntry(mark=Milestone.NOTED, detail=error.cause, usage=getattr(error, "usage", None)))
+            self.record(JournalEntry(mark=Milestone.NOTED, detail=error.cause))
             raise
         self.dao.host.report(Progress(subject, "failed" if entry.error else "done", entry.detail))
         return self.record(entry)
@@ -155,68 +149,73 @@ class RunContext:
         checked = self.check(lambda: self.checker.check_commit(head, changes))
         return attrs.evolve(checked, mark=Milestone.CHECKED, commit=head, files=files)
 
-    def why_unverified(self) -> str:
-        checked = self.run.latest[Milestone.CHECKED]
-        must_mend = self.proposal.content.type is ProposalType.BUG_FIX and not any(map(is_test, checked.files))
-        return self.checker.why_unverified(checked.checks, must_mend=must_mend)
-
-    def secrets(self, changes: Sequence[Change]) -> tuple[Finding, ...]:
-        """What the scan finds, and no person has waived."""
-        found = scan(changes, self.dao.project.masker())
-        return tuple(match.finding for match in found if match.fingerprint not in self.waived)
-
-    def how_to_waive(self, findings: Sequence[Finding]) -> str:
-        names = [finding.id for finding in findings if finding.id]
-        return how_to_waive(self.proposal.name, names[:_MATCHES_NAMED]) if names else ""
-
-    def excused(self, judged: JournalEntry | None) -> bool:
-        """Whether a person has since waived all that the scan had against some work."""
-        return bool(judged and judged.findings and all(finding.id in self.waived for finding in judged.findings))
-
-    def diff_faults(self, changes: Sequence[Change], paths: tuple[str, ...]) -> list[str]:
+    def diff_faults(self, changes: Sequence[Change], paths: tuple[str, ...]) -> JournalEntry:
+        """What is wrong with a task's diff itself. A secret is caught now, since no later commit could take it out."""
         content = self.proposal.content
-        marked = [change.path for change in changes if has_conflict_marks(change)]
-        return [
-            *scope_faults(changes, paths, content, self._critical),
-            *cheats(changes, content, self.setup.checks),
-            *([f"It leaves conflict markers in {listing(marked)}."] if marked else []),
+        found = [match.finding for match in scan(changes, self.dao.project.masker())]
+        if VERIFIER not in self.setup.crew.reviewers:  # who could clear one
+            found += weakenings(changes, self.setup.checks, self.space.project_files(self.setup.base))
+        found = [finding for finding in found if finding.id not in self.waived]
+        outside = outside_scope([change.path for change in changes], paths, content, self._critical, self.widened)
+        faults = [
+            *_sentences(found),
+            *scope_faults(outside, paths or content.affected_paths),
+            *conflict_faults(changes),
         ]
+        wants = self.may_be_given(outside, paths)
+        return attrs.evolve(fault(faults), findings=tuple(found), wants=wants) if faults else JournalEntry()
 
-    def verify(self, model: str, start: str, commit: str, goal: str, criteria: Sequence[str]) -> JournalEntry:
-        """An independent opinion on a diff. Nothing else of the worker's is in the verifier's prompt or folder."""
-        diff, cut = reviewers.shown_diff(self.space, start, commit)
-        question = reviewers.verifier_question(model, goal, criteria, diff)
-        opinion, polled = self._opinion(question, start, commit, reviewers.read_opinion)
-        said = JournalEntry(detail=one_line(opinion.reasons, 400))
-        judged = said if opinion.passed else fault([f"The verifier failed it: {opinion.reasons}"])
-        return attrs.evolve(judged, model=model, usage=polled.usage, files=tuple(cut))
+    def may_be_given(self, wanted: Sequence[str], paths: tuple[str, ...]) -> tuple[str, ...]:
+        """Those that a task with these `paths` may not change, unless a person widens it."""
+        content = self.proposal.content
+        outside = outside_scope(wanted, paths, content, self._critical, self.widened)
+        return tuple(path for path in outside if not is_out_of_reach(path, content))
 
-    def verify_head(self, model: str) -> JournalEntry:
-        content, head = self.proposal.content, self.run.head
-        goal = f"{content.title}\n{content.description}"
-        said = self.verify(model, self.setup.base, head, goal, content.acceptance_criteria)
-        return attrs.evolve(said, mark=Milestone.VERIFIED, commit=head)
+    def is_excused(self, judged: JournalEntry | None) -> bool:
+        """Whether a person has since waived every finding that blocked some work."""
+        blocking = [finding for finding in judged.findings if finding.blocks] if judged else []
+        return bool(blocking) and all(finding.id in self.waived for finding in blocking)
 
-    def audit(self) -> JournalEntry:
-        """The security gate. A diff with a secret in it is shown to no model."""
-        base, commit, model = self.setup.base, self.run.head, self.setup.crew.auditor
-        findings = self.secrets(project_changes(self.space, base, commit))
-        entry = JournalEntry(mark=Milestone.AUDITED, commit=commit)
-        if model and not findings:
-            diff, cut = reviewers.shown_diff(self.space, base, commit)
-            question = reviewers.auditor_question(model, diff)
-            findings, polled = self._opinion(question, base, commit, reviewers.read_findings)
-            entry = attrs.evolve(entry, model=model, usage=polled.usage, files=tuple(cut))
-        blocking = [str(finding) for finding in findings if finding.blocks]
-        blocking[:1] = [sentences(first, self.how_to_waive(findings)) for first in blocking[:1]]
-        judged = fault(blocking) if blocking else JournalEntry(detail="nothing blocks")
-        return attrs.evolve(
-            entry, findings=findings, detail=judged.detail, feedback=judged.feedback, error=judged.error
+    def judge(self, changes: Sequence[Change]) -> Judgement:
+        """Review the merged result, which has passed its checks."""
+        case = Case(
+            dao=self.dao,
+            proposal=ledger.show(self.dao, self.proposal.uid),
+            base=self.setup.base,
+            head=self.run.head,
+            changes=changes,
+            models=self.setup.crew.reviewers,
+            ask=self.ask,
+            commands=self.setup.checks,
+            checker=self.checker,
+            critical=self._critical,
+            trust=self._trust,
         )
+        why = self.checker.why_unverified(self.run.latest[Milestone.CHECKED].checks, must_mend=case.must_mend)
+        if not why and self.proposal.content.type is ProposalType.BUG_FIX:
+            [why] = self.dao.host.each([lambda: self.checker.passes_without_the_fix(case.head, changes)])
+        return judge(case, unverified=why)
 
-    def _opinion(self, question: Question, base: str, commit: str, read: Callable[[str], T]) -> tuple[T, Polled[T]]:
-        change = UnderReview(base, commit, self.setup.sandbox)
-        polled = poll(self.ask, question._replace(network=False, under_review=change), read)
-        if polled.value is None:
-            raise NoOpinionError(question.role, polled)
-        return polled.value, polled
+    def keep(self, judgement: Judgement) -> JournalEntry:
+        """Put a review on the record and in the journal."""
+        keep(self.dao, self.proposal, judgement)
+        self._watch()
+        event, blocking = judgement.event, judgement.blocking
+        faults = [*_sentences(blocking), *event.faults]
+        judged = fault(faults) if faults else JournalEntry(detail="nothing blocks")
+        entry = attrs.evolve(
+            judged,
+            mark=Milestone.REVIEWED,
+            commit=self.run.head,
+            feedback="\n\n".join([*map(to_mend, blocking), *event.faults]),
+            findings=tuple(judgement.findings),
+            files=event.not_reviewed,
+            notes=tuple(judgement.notes),
+            model=(self.setup.crew.auditor or event.models[0].model) if event.models else None,
+            usage=total_usage(judgement.calls) if judgement.calls else None,
+        )
+        return self.record(entry)
+
+
+def _sentences(findings: Sequence[Finding]) -> list[str]:
+    return [f"{str(finding).removesuffix('.')}." for finding in findings]

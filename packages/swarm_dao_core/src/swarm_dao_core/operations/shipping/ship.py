@@ -20,10 +20,12 @@ from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.decisions import decide, gates, vote_approve_veto
 from swarm_dao_core.operations.enforcement import guard, offers
 from swarm_dao_core.operations.forge import pull_requests
+from swarm_dao_core.operations.review.options import check_seconds, commands, sandbox_for
 from swarm_dao_core.paths import covers
 from swarm_dao_core.planning.plan import WHOLE_TREE, read_plan
 from swarm_dao_core.planning.planner import plan_for
 from swarm_dao_core.shipping.budget import PRESETS, read_budget
+from swarm_dao_core.shipping.conventions import commit_message
 from swarm_dao_core.shipping.run import JournalEntry, Milestone, Run, RunSetup, RunStatus
 from swarm_dao_core.shipping.run_json import run_json
 from swarm_dao_core.shipping.run_report import preflight_report, run_report
@@ -31,14 +33,12 @@ from swarm_dao_core.text import listing, one_line
 from swarm_dao_core.views.proposal_json import proposal_json
 
 from . import attempt, execute, publish, runs
+from . import widen as widening
 from .options import (
     Options,
     base_for,
-    check_seconds,
-    commands,
     head_commit,
     models_for_roles,
-    sandbox_for,
     setup_for,
     topology_of,
 )
@@ -134,6 +134,7 @@ def ship_goal(
     """Propose, decide and ship. It stops at a hold, unless a person is there to approve."""
     # What would stop the run stops it before a round is paid for.
     head_commit(dao)
+    dao.project.workspace().require_committable(())
     models_for_roles(dao, options)
     sandbox_for(dao, options)
     _require_forge(dao, options)
@@ -163,10 +164,18 @@ def fix(dao: Context, symptom: str, *, paths: Sequence[str] = (), **options: Unp
     return ship_goal(dao, symptom, fields=fields, one_task=True, **options)
 
 
-def resume(dao: Context, ref: Ref | None = None, *, give_up: bool = False, **options: Unpack[Options]) -> Shipment:
+def resume(
+    dao: Context,
+    ref: Ref | None = None,
+    *,
+    give_up: bool = False,
+    widen: Sequence[str] = (),
+    **options: Unpack[Options],
+) -> Shipment:
     """Go on with a run, without redoing its passed tasks. With `give_up`, mark its proposal failed instead.
 
-    It takes a new `budget`, `worker`, `fixer`, `model`, `checks`, `check_timeout` or `install`.
+    It takes a new `budget`, `worker`, `fixer`, `model`, `checks`, `check_timeout` or `install`. With `widen`, a person
+    adds those paths to its scope.
     """
     store = dao.project.workspace().runs
     setup = runs.find(dao, ref, resumable=True).setup
@@ -176,6 +185,13 @@ def resume(dao: Context, ref: Ref | None = None, *, give_up: bool = False, **opt
         if not run.resumable:
             raise RefusedError(f"Run {setup.id} is over: it {run.outcome}.", advise("See {}.", command("runs")))
         run.setup = setup if give_up else _amended(dao, setup, options)
+        if widen and not give_up:
+            paths = widening.checked_paths(proposal, widen)
+            proposal = widening.widen(dao, proposal, run, paths)
+            store.save(run.setup)
+            RunContext(dao, proposal, run).record(
+                JournalEntry(mark=Milestone.WIDENED, files=paths, detail=listing(paths))
+            )
         context = RunContext(dao, proposal, run)
         if give_up:
             reason = (
@@ -187,6 +203,7 @@ def resume(dao: Context, ref: Ref | None = None, *, give_up: bool = False, **opt
         else:
             if not publish.was_recorded(context):
                 publish.require_grant(dao, execute.cleared(dao, proposal.uid), critical=bool(proposal.critical))
+            context.space.require_committable(())
             store.save(run.setup)
             attempt.attempt(context)
     return Shipment(ledger.show(dao, proposal.uid), run.setup, run=run)
@@ -229,14 +246,17 @@ def _preflight(dao: Context, proposal: Proposal, options: Options) -> Shipment:
     crew, base = models_for_roles(dao, options), base_for(dao, proposal)
     setup = setup_for(dao, proposal, options, base=base, crew=crew, tasks=plan.tasks)
     publish.require_free_branch(dao, setup)
+    space.require_committable(commit_message(proposal, task.title, paths=task.paths) for task in setup.tasks)
     blockers = proposal.control.blockers if proposal.control else ()
     notes = [*plan.notes, *(f"The gate {gate.gate_id} blocks it: {gate.message}" for gate in blockers)]
     if not setup.checks:
         notes.append(
             advise("No checks were found, so the result will be unverified. Give one with {} COMMAND.", option("check"))
         )
-    if not crew.verifier:
-        notes.append("No model is chosen to review, so only the checks and the secret scan will judge it.")
+    if not crew.reviewers:
+        notes.append(
+            "No model is chosen to review, so only the checks, the secret scan and the diff rules will judge it."
+        )
     if unsaved := [path for path in space.uncommitted() if covers(content.affected_paths or WHOLE_TREE, path)]:
         notes.append(f"Workers start from the last commit, without your changes to {listing(unsaved)}.")
     if any(run.resumable for run in runs.of_proposal(dao, proposal.uid)):
@@ -288,8 +308,10 @@ def _start(dao: Context, shipment: Shipment, options: Options) -> Shipment:
         if Milestone.ENDED not in earlier.latest:
             attempt.close(RunContext(dao, proposal, earlier), attempt.INTERRUPTED)
     space.runs.save(setup)
-    run = Run(setup)
-    attempt.attempt(RunContext(dao, proposal, run))
+    context = RunContext(dao, proposal, run := Run(setup))
+    if context.widened:  # in an earlier run
+        context.record(JournalEntry(mark=Milestone.WIDENED, files=context.widened, detail=listing(context.widened)))
+    attempt.attempt(context)
     shipment = shipment._replace(proposal=ledger.show(dao, proposal.uid), setup=setup, run=run)
     return _put_up(dao, shipment, options.get("forge")) if options.get("pr") and shipment.ok else shipment
 

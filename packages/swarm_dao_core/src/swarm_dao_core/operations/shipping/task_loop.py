@@ -1,4 +1,4 @@
-"""Taking every task round the loop: worker, checks, verifier, and a fixer for what they turn back."""
+"""Taking every task round the loop: worker, diff rules, checks, and a fixer for what they turn back."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,7 @@ from swarm_dao_core.text import count, listing, one_line
 
 from .publish import require_grant
 from .run_context import OutOfBudgetError, RunContext, fault
+from .stranded import judge_stranded
 
 SAME_ERROR_LIMIT = 3
 _WORKER_SECONDS = 3600
@@ -56,6 +57,8 @@ class TaskLoop:
             jobs = jobs[finished:]
 
     def _starts(self) -> list[Job]:
+        if any(work.wants and work.state is State.STOPPED and not work.errors for work in self._run.progress.values()):
+            return []  # a worker has asked for a path
         try:
             self._context.afford()
         except OutOfBudgetError:
@@ -82,7 +85,7 @@ class TaskLoop:
             return self._follow(self._retry_or_stop(work))
         if work.state is State.MERGING:
             return self._follow(self._attempt(self._merge, work))
-        if work.state is State.WORKING or (work.state is State.VERIFYING and self._verifier(work)):
+        if work.state is State.WORKING:
             require_grant(self._context.dao, self._context.proposal, critical=False)  # nothing is spent after a veto
             try:
                 self._context.afford()
@@ -95,7 +98,7 @@ class TaskLoop:
         try:
             entry = step(work)
         except DaoError as error:
-            entry = JournalEntry(move=Move.STOP, detail=one_line(str(error), 800), usage=getattr(error, "usage", None))
+            entry = JournalEntry(move=Move.STOP, detail=one_line(str(error), 800))
         return attrs.evolve(entry, task=work.task.id, move=entry.move or (Move.FAIL if entry.error else Move.PASS))
 
     def _retry_or_stop(self, work: TaskProgress) -> JournalEntry:
@@ -108,12 +111,16 @@ class TaskLoop:
         return JournalEntry(task=work.task.id, move=Move.STOP, detail=f"{reason} {work.detail}")
 
     def _prepare(self, work: TaskProgress) -> JournalEntry:
-        worktree = self._worktrees[work.task.id] = self._context.checker.open(work.task.id, _start(work))
-        if work.commit or self._context.setup.install:  # an install may rewrite a lock file
-            worktree.reset(work.commit or _start(work), self._context.checker.litter)
-        failures = [entry for entry in self._run.journal if entry.task == work.task.id and entry.move is Move.FAIL]
-        built = work.built or any(map(self._context.excused, failures[-1:]))
-        return JournalEntry(move=Move.RESTORE if built else Move.PASS)
+        context = self._context
+        reason = next((it for it in self._run.journal if it.added and it.added.id == work.task.id), None)
+        if context.is_excused(reason):
+            return JournalEntry(move=Move.WAIVE)
+        worktree = self._worktrees[work.task.id] = context.checker.open(work.task.id, _start(work))
+        if work.commit or context.setup.install:  # an install may rewrite a lock file
+            worktree.reset(work.commit or _start(work), context.checker.litter)
+        failure = self._run.last_failure(work.task.id)
+        has_leave = failure and failure.wants and not work.wants
+        return JournalEntry(move=Move.RESTORE if work.built or has_leave or context.is_excused(failure) else Move.PASS)
 
     def _work(self, work: TaskProgress) -> JournalEntry:
         context, worktree, crew = self._context, self._worktrees[work.task.id], self._context.setup.crew
@@ -121,12 +128,13 @@ class TaskLoop:
             worktree.reset(work.commit, context.checker.litter)
         role, model = (FIXER, crew.fixer) if work.feedback else (WORKER, crew.worker)
         pitfalls = relevant(self._space.runs.pitfalls(), work.task.paths)
-        shared, own = prompts.work_prompt(context.proposal.content, context.setup.checks, work, pitfalls)
+        shared, own = prompts.work_prompt(context.proposal, context.setup.checks, work, pitfalls)
         timeout = max(min(_WORKER_SECONDS, context.seconds_left()), 1)
         question = Question(role, model, shared, own, folder=worktree.folder, may_edit=True, timeout=timeout)
+        worktree.watch(context.checker.litter)
         try:
             answer = context.ask(question._replace(confinement=Confinement(context.setup.sandbox, worktree.top)))
-            entry = JournalEntry(detail=one_line(answer.text, 400), usage=answer.usage)
+            entry = attrs.evolve(self._said(work, role, answer.text), usage=answer.usage)
         except ModelError as error:
             said = f"The {role} failed: {error.cause} {context.checker.what_to_allow(error.cause, has_network=True)}"
             crash = fault([said.strip()], work.feedback[:8000], error=fingerprint(error.cause))
@@ -134,41 +142,34 @@ class TaskLoop:
         except DaoError as error:
             entry = JournalEntry(move=Move.STOP, detail=str(error), usage=Usage())
         commit = worktree.snapshot(_start(work), self._message(work), context.checker.litter)
-        if prompts.NOTHING_TO_CHANGE in entry.detail and not entry.error and not work.is_repair:
-            changed = project_changes(self._space, _start(work), commit)
-            entry = entry if changed else attrs.evolve(entry, move=Move.WAIVE)
-        return attrs.evolve(entry, commit=commit, model=model)
+        is_idle = prompts.NOTHING_TO_CHANGE in entry.detail and not (entry.error or entry.move)
+        if is_idle and not project_changes(self._space, _start(work), commit):
+            refusal = JournalEntry(move=Move.STOP, detail=f"The {role} disagrees: {entry.detail}", usage=entry.usage)
+            entry = refusal if work.is_repair else attrs.evolve(entry, move=Move.WAIVE)
+        return judge_stranded(context, work, worktree, attrs.evolve(entry, commit=commit, model=model))
+
+    def _said(self, work: TaskProgress, role: str, reply: str) -> JournalEntry:
+        """A worker that asks for a path stops its task at once, since only a person can give it."""
+        asked = prompts.requested_paths(reply)
+        if wants := self._context.may_be_given(list(asked), work.task.paths):
+            reasons = " ".join(f"{path}: {asked[path] or 'no reason was given'}" for path in wants)
+            return JournalEntry(move=Move.STOP, detail=one_line(f"The {role} asks for {reasons}", 800), wants=wants)
+        return JournalEntry(detail=one_line(reply, 400))
 
     def _check(self, work: TaskProgress) -> JournalEntry:
-        changes = project_changes(self._space, _start(work), _commit(work))
-        if not changes:
+        if not (changes := project_changes(self._space, _start(work), _commit(work))):
             return fault([f"It changes nothing, though the task is: {work.task.title}"])
-        # A secret is caught before the merge, since no later commit could take it out of the history.
-        found = self._context.secrets(changes)
-        secrets = [f"It adds {it.description} at {it.location}." for it in found]
-        secrets[:1] = [f"{first} {self._context.how_to_waive(found)}" for first in secrets[:1]]
-        if faults := [*secrets, *self._context.diff_faults(changes, work.task.paths)]:
-            return attrs.evolve(fault(faults), findings=found)
-        checked = self._context.check(lambda: self._context.checker.check(self._worktrees[work.task.id], changes))
-        return attrs.evolve(checked, files=tuple(change.path for change in changes))
-
-    def _verifier(self, work: TaskProgress) -> str | None:
-        """A repair has no criteria of its own. It is verified as part of the whole."""
-        return None if work.is_repair else self._context.setup.crew.verifier
+        return self._context.diff_faults(changes, work.task.paths)
 
     def _verify(self, work: TaskProgress) -> JournalEntry:
-        if (model := self._verifier(work)) is None:
-            return JournalEntry()
-        alone = len(self._context.setup.tasks) == 1
-        content, task = self._context.proposal.content, work.task
-        goal = f"{content.title}\n{content.description}" if alone else f"One task of a larger change: {task.title}"
-        criteria = dict.fromkeys((*task.criteria, *(content.acceptance_criteria if alone else ())))
-        return self._context.verify(model, _start(work), _commit(work), goal, list(criteria))
+        context, changes = self._context, project_changes(self._space, _start(work), _commit(work))
+        checked = context.check(lambda: context.checker.check(self._worktrees[work.task.id], changes))
+        return attrs.evolve(checked, files=tuple(change.path for change in changes))
 
     def _merge(self, work: TaskProgress) -> JournalEntry:
         head = self._run.head
         if head == work.start:
-            return JournalEntry(commit=work.commit, detail="merged")
+            return JournalEntry(commit=self._space.sealed(_commit(work)), detail="merged")
         commit, conflicts = self._worktrees[work.task.id].replay(_commit(work), head, self._message(work))
         if not conflicts:
             return JournalEntry(start=head, commit=commit, detail="merged")
@@ -177,7 +178,8 @@ class TaskLoop:
         return JournalEntry(move=Move.CONFLICT, start=head, commit=commit, detail=detail, feedback=f"{detail} {advice}")
 
     def _tidy(self, work: TaskProgress) -> JournalEntry:
-        self._worktrees.pop(work.task.id).remove()
+        if worktree := self._worktrees.pop(work.task.id, None):
+            worktree.remove()
         return JournalEntry()
 
     def _message(self, work: TaskProgress) -> str:
@@ -194,8 +196,8 @@ class TaskLoop:
             report(Progress(name, "working", entry.detail))
         elif work.state is State.WORKING:
             report(Progress(name, "working", f"{'fixing' if work.feedback else 'working'}, round {work.rounds + 1}"))
-        elif work.state is State.CHECKING or (work.state is State.VERIFYING and self._verifier(work)):
-            report(Progress(name, "working", work.state))
+        elif work.state is State.VERIFYING:
+            report(Progress(name, "working", "checking"))
 
 
 def _start(work: TaskProgress) -> str:

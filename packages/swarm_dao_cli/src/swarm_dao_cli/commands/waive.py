@@ -15,13 +15,13 @@ def waive_command(
     ref: Id,
     findings: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FINDING...", help="The fingerprints that ship or review gave.", show_default=False),
+        typer.Argument(metavar="FINDING...", help="The ids that ship or review gave.", show_default=False),
     ] = None,
-    reason: Annotated[str, typer.Option(help="Why it is no secret.", show_default=False)] = "",
+    reason: Annotated[str, typer.Option(help="Why it may pass.", show_default=False)] = "",
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Say, as a person, that what the scan took for a secret is none."""
+    """Say, as a person, that a finding may pass."""
     dao = open_session(key=key)
     proposal = waive.waive(dao, ref, findings or (), reason=reason)
     step = waive.after_waiving(dao, proposal)
