@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.governed import make_key
 from tests.support.repo import Repo
+from tests.support.team import advised, unfolded
+from tests.support.undoing import add_to_branch
 
 LOCK = "vault/lock.py"
 
@@ -50,15 +52,13 @@ def test_a_shipped_change_and_its_rollback_each_take_one_signature(shipped, tmp_
     assert not (shipped.root / LOCK).exists()
 
 
-def test_a_critical_edit_added_to_an_approved_branch_is_not_merged(shipped, tmp_path):
+def test_a_critical_edit_added_to_an_approved_branch_is_not_merged_even_once_it_is_reviewed(shipped):
     sign(shipped)
-    other = Repo(tmp_path / "other")
-    shipped.git("worktree", "add", "-q", str(other.root), shipped.branch)
-    other.write({"vault/door.py": "OPEN = True\n"})
-    other.commit()
-    shipped.git("worktree", "remove", str(other.root))
+    add_to_branch(shipped, shipped.branch, {"vault/door.py": "OPEN = True\n"})
 
-    assert "vault/door.py" in shipped.run("merge", 1, code=3).stderr
+    refused = shipped.run("merge", 1, code=3).stderr
+    shipped.run(*advised(refused, "swarm-dao review"), "--check", "true", code=None)
+    assert "vault/door.py is critical" in unfolded(shipped.run("merge", 1, code=3).stderr)
     assert not (shipped.root / "vault").exists()
 
 

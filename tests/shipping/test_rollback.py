@@ -12,12 +12,13 @@ from swarm_dao_core.governance import events
 from swarm_dao_core.operations import ledger
 from tests.support.panel import PROPOSAL, ScriptedHost
 from tests.support.repo import FILES, Repo
+from tests.support.undoing import follow, with_submodule
 
 OTHER = ("-c", "user.name=Contributor", "-c", "user.email=contributor@example.invalid")
 
 
-def executed(root, *paths):
-    dao = open_dao(root, host=ScriptedHost())
+def executed(root, *paths, dao=None):
+    dao = dao or open_dao(root, host=ScriptedHost())
     decided = dao.decide(**PROPOSAL | {"affected_paths": paths})
     if decided.holds:
         dao.approve(decided.uid)
@@ -69,7 +70,7 @@ def test_every_kind_of_file_comes_back_byte_for_byte(repo):
     (src / "theme.py").chmod(0o600)
     (src / "link").symlink_to("./theme.py")
     before = disk(repo.root)
-    dao = executed(repo.root)
+    dao = executed(repo.root, "**")
 
     (src / "run").chmod(0o644)
     for name in ("link", "file"):
@@ -87,7 +88,7 @@ def test_every_kind_of_file_comes_back_byte_for_byte(repo):
 
 def test_ignored_files_are_never_kept_or_removed_even_when_the_work_unignores_them(repo):
     repo.write({".gitignore": ".env\nbuild/\n", ".env": "KEY=private\n", "build/out": "private\n"})
-    dao = executed(repo.root)
+    dao = executed(repo.root, "**")
     before = disk(repo.root)
     repo.write({".gitignore": ""})
 
@@ -153,12 +154,113 @@ def test_a_clone_has_no_snapshot(repo, tmp_path):
         open_dao(repo.clone(tmp_path / "clone").root).rollback(1)
 
 
-def test_later_work_that_is_undone_too_is_named(repo):
+def two_in_a_row(repo):
     dao = executed(repo.root, "src/theme.py")
-    dao.execute(dao.decide(**PROPOSAL).uid)
-    repo.write({"src/theme.py": "second\n"})
+    repo.write({"src/theme.py": "one\n"})
+    repo.commit()
+    executed(repo.root, "src/theme.py", dao=dao)
+    repo.write({"src/theme.py": "one\ntwo\n"})
+    repo.commit()
+    return dao
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_overlapping_work_is_rolled_back_newest_first(repo, committed):
+    dao = two_in_a_row(repo)
+    with pytest.raises(RefusedError, match=r"Proposal 2 may have work in src/theme\.py.*swarm-dao rollback 2"):
+        dao.rollback(1)
+
+    dao.rollback(2)
+    if committed:
+        repo.commit()
     dao.rollback(1)
-    assert "Proposal 2 was executed later" in dao.host.notes[-1]
+
+    assert (repo.root / "src/theme.py").read_text() == FILES["src/theme.py"]
+
+
+def test_work_that_was_rolled_back_never_returns_with_a_later_snapshot(repo):
+    dao = two_in_a_row(repo)
+    dao.rollback(1, paths=["src/theme.py"])
+    for paths in ((), ["src/theme.py"]):
+        with pytest.raises(RefusedError, match="would return"):
+            dao.rollback(2, paths=paths)
+    assert (repo.root / "src/theme.py").read_text() == FILES["src/theme.py"]
+
+
+def test_an_earlier_proposal_that_had_not_begun_may_own_the_work(repo):
+    dao = executed(repo.root, "src/theme.py")
+    executed(repo.root, "src/theme.py", dao=dao)
+    repo.write({"src/theme.py": "whose?\n"})
+    with pytest.raises(RefusedError, match="Proposal 1 may have work"):
+        dao.rollback(2)
+
+
+def test_a_shipped_change_that_was_merged_since_is_not_taken_for_the_work(shop):
+    shop.dao.execute(shop.approved("src/**"))
+    shop.ship({"T1": {"write": {"src/new.py": "NEW = 1\n"}}}, shop.approved("src/**"), checks=["true"])
+    shop.dao.merge(2)
+    with pytest.raises(RefusedError, match=r"Proposal 2 may have work in src/new\.py"):
+        shop.dao.rollback(1)
+
+
+@pytest.mark.parametrize(("scope", "why"), [((), "It has no scope"), (["src/*.py"], "changed after that")])
+def test_work_that_cannot_be_told_from_later_work_must_be_named(repo, scope, why):
+    executed(repo.root, *scope)
+    repo.write({"src/theme.py": "work\n"})
+    repo.commit()
+    repo.write({"src/other.py": "unrelated\n"})
+    before = disk(repo.root)
+
+    refused = " ".join(repo.run("rollback", 1, code=1).stderr.split())
+    assert why in refused
+    assert "swarm-dao rollback 1 --path PATH" in refused
+    for path in ("src/typo.py", " ", "../up"):
+        repo.run("rollback", 1, "--path", path, code=1)
+    assert (disk(repo.root), repo.json("list")[0].get("undone")) == (before, None)
+
+    repo.run("rollback", 1, "--path", "src/theme.py")
+    assert disk(repo.root) == before | {"src/theme.py": (FILES["src/theme.py"].encode(), False)}
+
+
+@pytest.mark.parametrize("on", ["main", "feature"])
+def test_work_that_was_merged_upstream_is_not_rolled_back_where_that_would_stay(repo, on):
+    dao = executed(repo.root, "src/theme.py")
+    repo.commit()
+    repo.git("switch", "-qc", "feature")
+    repo.write({"src/theme.py": "work\n"})
+    repo.commit()
+    squashed = repo.git("commit-tree", "HEAD^{tree}", "-p", "main", "-m", "Squashed")
+    repo.git("update-ref", "refs/remotes/origin/main", squashed)
+    if on == "main":
+        repo.git("switch", "-q", "main")
+        repo.git("branch", "-qD", "feature")
+
+    with pytest.raises(RefusedError, match="origin/main"):
+        dao.rollback(1)
+
+
+def test_work_outside_a_sparse_checkout_is_not_left_behind(repo):
+    dao = executed(repo.root, "src/theme.py")
+    repo.write({"src/theme.py": "work\n"})
+    repo.commit()
+    repo.git("sparse-checkout", "set", ".dao", "tests")
+    with pytest.raises(RefusedError, match="outside your sparse checkout"):
+        dao.rollback(1)
+
+
+def test_it_is_not_rolled_back_while_a_submodule_keeps_the_new_code(repo, tmp_path):
+    library = with_submodule(repo, tmp_path)
+    dao = executed(repo.root, "lib")
+    library.write({"x": "new\n"})
+    with pytest.raises(RefusedError, match="submodule lib has uncommitted changes"):
+        dao.rollback(1)
+    library.commit()
+    repo.commit()
+
+    follow(repo, repo.run("rollback", 1, code=1).stderr)
+    dao.rollback(1)
+
+    assert (library.root / "x").read_text() == "old\n"
 
 
 @pytest.mark.parametrize("committed", [True, False])
@@ -168,7 +270,7 @@ def test_a_project_below_the_top_with_or_without_a_commit(tmp_path, committed):
     repo.write({"top.txt": "top\n", "app/src/a.py": "a\n", "app/.dao/config.json": "{}"})
     if committed:
         repo.commit()
-    dao = executed(tmp_path / "app")
+    dao = executed(tmp_path / "app", "**")
     repo.write({"top.txt": "changed\n", "app/src/a.py": "changed\n", "app/b.py": "b\n"})
     repo.commit()
 
@@ -239,22 +341,13 @@ def test_it_does_not_undo_a_commit_that_is_being_merged(repo):
 def test_files_that_a_sparse_checkout_left_out_do_not_pass_for_new_ones(repo):
     before = disk(repo.root)
     repo.git("sparse-checkout", "set", ".dao", "tests")
-    dao = executed(repo.root)
+    dao = executed(repo.root, "src/*.py", "README.md")
     repo.git("sparse-checkout", "disable")
     repo.write({"src/theme.py": "work\n"})
 
     dao.rollback(1)
 
     assert disk(repo.root) == before
-
-
-def test_work_that_comes_back_with_a_later_snapshot_is_named(repo):
-    dao = executed(repo.root, "src/theme.py")
-    repo.write({"src/theme.py": "first\n"})
-    dao.execute(dao.decide(**PROPOSAL).uid)
-    dao.rollback(1)
-    dao.rollback(2)
-    assert "Proposal 1 was rolled back after this snapshot" in dao.host.notes[-1]
 
 
 def test_work_can_be_rolled_back_after_another_clone_marked_it_failed(repo, tmp_path):

@@ -38,7 +38,7 @@ from .operations.record.list_status import Overview
 from .operations.record.verify import Verification
 from .operations.settings import SeatRow
 from .operations.shipping.options import Options
-from .operations.shipping.runs import Pruned
+from .operations.shipping.prune import Pruned
 from .operations.shipping.ship import Shipment
 from .panel.suggest import Suggestion
 from .planning.artefacts import Artefact

@@ -13,7 +13,7 @@ from .ideas import alternatives, craft, roundtable
 from .legacy import import_export
 from .record import audit, dashboard, export, list_status, verify
 from .review import review, waive
-from .shipping import execute, rollback, runs, ship
+from .shipping import execute, merge, prune, rollback, runs, ship
 
 
 class Dao(Context):
@@ -82,10 +82,10 @@ class Dao(Context):
     alternatives = alternatives.alternatives
     resume = ship.resume
     ship = ship.ship
-    merge = runs.merge
+    merge = merge.merge
     inspect = runs.inspect
     pitfalls = runs.pitfalls
-    prune = runs.prune
+    prune = prune.prune
     runs = runs.runs
 
     show = ledger.show_in_full

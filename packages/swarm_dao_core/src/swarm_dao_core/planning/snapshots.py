@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from swarm_dao_core.diff import Change
 from swarm_dao_core.governance.config import GOVERNANCE_PATHS
 from swarm_dao_core.governance.content import Content
 from swarm_dao_core.governance.vocabulary import ProposalType
@@ -37,16 +38,32 @@ class Snapshot(NamedTuple):
     left_out: Sequence[str] = ()
 
 
-class Restored(NamedTuple):
-    """The paths that were put back, the new ones that were removed, and where what was there is kept.
+class Saved(NamedTuple):
+    """A commit with files that were about to be replaced, and the ref that keeps it."""
 
-    `left_alone` are the untracked files that hold secrets, which could not be saved and so were not touched.
+    ref: str
+    commit: str
+
+
+def where_kept(saved: Sequence[Saved]) -> str:
+    """How to get replaced files back. Each attempt that was killed may have added a ref."""
+    refs, source = " and ".join(it.ref for it in saved), "REF" if saved[1:] else saved[0].commit[:12]
+    return f"What was there is kept at {refs}; get a file back with `git restore --source={source} -- PATH`."
+
+
+class Work(NamedTuple):
+    """How the files differ from a snapshot, by their paths from the project's root.
+
+    `first` is the oldest commit that has some of it, and `later` the paths that are no longer as that left them.
+    `left_alone` are the untracked files that hold secrets, which cannot be saved and so are not touched.
+    `saved` is what earlier attempts to restore the snapshot kept.
     """
 
-    put_back: Sequence[str] = ()
-    removed: Sequence[str] = ()
-    saved: Snapshot | None = None
-    left_alone: Sequence[str] = ()
+    changes: Sequence[Change]
+    left_alone: Sequence[str]
+    saved: Sequence[Saved]
+    first: str = ""
+    later: Sequence[str] = ()
 
 
 class Snapshots(Protocol):
@@ -58,9 +75,12 @@ class Snapshots(Protocol):
     def has(self, uid: str, commit: str) -> bool:
         """Whether this clone keeps that snapshot for that proposal."""
 
-    def restore(self, uid: str, commit: str, wanted: PathFilter) -> Restored:
-        """Save the wanted files, then make them as they were.
+    def work_since(self, uid: str, commit: str, wanted: PathFilter) -> Work:
+        """What restoring the wanted files would undo. It changes nothing.
 
-        Raises `RefusedError`, having changed nothing, if that would undo someone else's commit or lose a file,
-        or if the work is on another branch.
+        Raises `RefusedError` if that would undo someone else's commit or lose a file, or if it would leave some of
+        the work: on another branch, in a submodule, or outside a sparse checkout.
         """
+
+    def restore(self, uid: str, work: Work) -> Sequence[Saved]:
+        """Save the files that differ, then make them as they were. Gives what every attempt has saved."""

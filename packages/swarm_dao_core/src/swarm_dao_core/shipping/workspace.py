@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from swarm_dao_core.diff import Repository
+from swarm_dao_core.diff import Change, Repository
 from swarm_dao_core.sandbox.choice import Leave, Sandbox
 
+from .checkout import Merge, Revert
 from .pitfalls import Pitfall
 from .run import JournalEntry, Run, RunSetup
 from .worktree import Worktree
@@ -75,6 +76,18 @@ class Workspace(Repository, Protocol):
     def worktrees(self, run: str | None = None) -> Mapping[tuple[str, str], Worktree]:
         """The worktrees that exist, by run and name."""
 
+    def half_removed(self, run: str | None = None) -> Mapping[tuple[str, str], Worktree]:
+        """The worktrees that git still lists, though their folders are gone and they hold no unmerged commit."""
+
+    def unseen_work(self, worktree: Worktree) -> str:
+        """In words, what it holds in submodules or ignored files that exists nowhere else. Caches do not count."""
+
+    def discard(self, worktree: Worktree) -> None:
+        """Remove it, or raise `DaoError`. A kill leaves it whole or half removed."""
+
+    def current_branch(self) -> str | None:
+        """None where the head is detached."""
+
     def kept(self, run: str) -> Mapping[str, str]:
         """The commits that `keep` holds for a run, by the name that git knows each by."""
 
@@ -96,14 +109,11 @@ class Workspace(Repository, Protocol):
     def set_branch(self, branch: str, commit: str | None) -> None:
         """Create, move or delete a branch."""
 
-    def revert(self, base: str, commit: str, branch: str, message: str) -> Sequence[str]:
-        """Undo what lies between two commits, and give the paths that this changed in the user's checkout.
+    def revert(self, base: str, changes: Sequence[Change]) -> Revert:
+        """Prepare to undo changes that were made to `base`."""
 
-        An unmerged branch gains a commit that undoes it. Raises `RefusedError` if later work is in the way.
-        """
-
-    def merge(self, branch: str) -> None:
-        """Merge into the user's checkout, or raise having changed nothing."""
+    def merge(self, branch: str, tip: str, uid: str) -> Merge:
+        """Merge a proposal's branch, as at `tip`, into the user's checkout. A `RefusedError` has changed nothing."""
 
     def sleep(self, seconds: float) -> None:
         """Wait."""

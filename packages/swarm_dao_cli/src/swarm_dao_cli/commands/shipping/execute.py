@@ -23,12 +23,20 @@ def execute_command(ref: Id, as_json: Json = False) -> None:
     _print_act(proposal, execute.next_steps(dao, proposal), as_json)
 
 
-def rollback_command(ref: Id, key: Key = None, as_json: Json = False) -> None:
-    """Put the scope back as it was at execute, saving what that replaces. --key signs the reverse change."""
+def rollback_command(
+    ref: Id,
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--path", help="For work done by hand: a file or folder that holds only that. Repeatable."),
+    ] = None,
+    key: Key = None,
+    as_json: Json = False,
+) -> None:
+    """Undo a proposal's work, saving what that replaces. --key signs the reverse change."""
     dao = open_session(key=key)
     if key is not None:  # a wrong key must stop it before any file is changed
         find_signer(Places.around(".").root, settings.config(dao), key)
-    proposal = rollback.rollback(dao, ref)
+    proposal = rollback.rollback(dao, ref, paths=paths or ())
     steps = offers.after_rollback(dao, proposal, asking=key is not None or dao.host.attended())
     _print_act(proposal, [rollback.AFTER_ROLLBACK, *steps], as_json)
 

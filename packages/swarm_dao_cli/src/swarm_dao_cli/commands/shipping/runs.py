@@ -8,6 +8,7 @@ from swarm_dao_cli.commands.session import Json, open_session
 from swarm_dao_cli.display.console import next_lines, print_json, print_markdown, say, table
 from swarm_dao_core.codec import to_json
 from swarm_dao_core.operations.shipping import runs as stored
+from swarm_dao_core.operations.shipping.prune import prune
 from swarm_dao_core.shipping import run_json, run_report
 from swarm_dao_core.shipping.budget import duration
 from swarm_dao_core.text import dollars, one_line, printable
@@ -79,7 +80,7 @@ def prune_command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False, as_json: Json = False
 ) -> None:
     """Remove what runs left behind, and merged branches. Uncommitted or unmerged work always stays."""
-    pruned = stored.prune(open_session(), dry_run=dry_run)
+    pruned = prune(open_session(), dry_run=dry_run)
     if as_json:
         print_json(pruned._asdict())
         return

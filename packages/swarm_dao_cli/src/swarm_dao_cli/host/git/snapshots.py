@@ -1,29 +1,28 @@
-"""Snapshots as git commits under refs/swarm-dao, made without the user's index, hooks or filters."""
+"""Snapshots of a scope as git commits, and putting one back."""
 
 import json
 import os
-import stat
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
-from pathlib import Path, PurePosixPath
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from swarm_dao_cli.host.places import Places
-from swarm_dao_cli.host.system.files import read_input, write_atomically
+from swarm_dao_cli.host.system.files import write_atomically
+from swarm_dao_cli.host.system.swap import AGAIN, swapping
 from swarm_dao_core.advice import advise, command
-from swarm_dao_core.diff import LINK, SUBMODULE, Blob
-from swarm_dao_core.errors import RefusedError
-from swarm_dao_core.planning.snapshots import PathFilter, Restored, Snapshot
+from swarm_dao_core.diff import LINK, SUBMODULE, Blob, Change
+from swarm_dao_core.errors import DaoError, RefusedError
+from swarm_dao_core.planning.snapshots import PathFilter, Saved, Snapshot, Work
 from swarm_dao_core.ports import Project
-from swarm_dao_core.secrets.files import is_secret_file
-from swarm_dao_core.text import one_line
+from swarm_dao_core.text import listing, one_line
 
-from .run import commit_named, git, identity, read_blobs, split_paths, try_git
-from .trees import BUT_THE_LOG, c_quoted, edited_tree, files_at
+from . import disk
+from .ancestry import existing, lines_apart
+from .run import git, read_blobs, split_paths
+from .saved import ROLLED_OVER, SNAPSHOTS, save, saved_for
+from .trees import BUT_THE_LOG, files_at
 
-_FILE, _PROGRAM = "100644", "100755"
-_SEARCHED = 256 * 1024  # of each untracked file
 _LOG = ("log", "--no-show-signature", "--no-color")
 
 
@@ -45,118 +44,139 @@ class GitSnapshots:
         self._places, self._root, self._project = places, places.root, project
 
     def take(self, uid: str, wanted: PathFilter) -> Snapshot:
-        wanted = self._checked_out(wanted)
-        files = set(filter(wanted, self._project.files()))
-        secret = self._secret_files(files)
-        snapshot = self._commit("snapshots", uid, self._hashed(files.difference(secret), keep=True), wanted)
+        head, index = existing(self._root, "HEAD"), disk.read_index(self._root, *BUT_THE_LOG)
+        committed = self._files_at(head)
+        paths, secret = self._present(index, committed, wanted)
+        files = disk.hashed(self._root, paths, keep=True)
+        before = {path: blob for path, blob in _plain(committed).items() if wanted(path) and path not in index.absent}
+        edits = {path: files.get(path) for path in {*before, *files} if before.get(path) != files.get(path)}
+        kept = self._save(SNAPSHOTS, uid, head, edits)
         # Should .gitignore change, these must not pass for new files. Even their names stay out of git.
         ignored = git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        write_atomically(self._ignored_list(snapshot.commit), json.dumps([*split_paths(ignored), *secret]).encode())
-        return snapshot._replace(left_out=secret)
+        write_atomically(self._ignored_list(kept.commit), json.dumps([*split_paths(ignored), *secret]).encode())
+        return Snapshot(kept.commit, head, kept.ref, len(files), secret)
 
     def has(self, uid: str, commit: str) -> bool:
-        return try_git(self._root, "show-ref", "--verify", "--hash", _ref("snapshots", uid, commit)) == commit
+        return any(kept.commit == commit for kept in saved_for(self._root, SNAPSHOTS, uid))
 
-    def restore(self, uid: str, commit: str, wanted: PathFilter) -> Restored:
-        if commit_named(self._root, "MERGE_HEAD"):  # its commits are not yet in HEAD
-            raise RefusedError("A merge is in progress, so nothing was changed.", "Commit or abort it first.")
-        wanted = self._checked_out(wanted)
-        files = set(filter(wanted, self._project.files()))
-        secret = self._secret_files(files)
-        then = {path: blob for path, blob in self._tree(commit, wanted).items() if path not in secret}
-        listed = self._ignored_list(commit)
-        ignored = set(json.loads(listed.read_bytes()) if listed.exists() else ())
-
-        def was_ignored(path: str) -> bool:
-            return path not in then and (path in ignored or any(f"{up}/" in ignored for up in _parents(path)))
-
-        def ours(path: str) -> bool:
-            return wanted(path) and not was_ignored(path)
-
-        now = self._hashed(filter(ours, files.difference(secret)), keep=True)
-        now_ignored = self._hashed(then.keys() - now.keys(), keep=False)
-        changed = sorted(path for path in then | now if then.get(path) != now.get(path, now_ignored.get(path)))
+    def work_since(self, uid: str, commit: str, wanted: PathFilter) -> Work:
+        root = self._root
+        disk.require_at_rest(disk.git_folder_of(root))
+        head, index = existing(root, "HEAD"), disk.read_index(root, *BUT_THE_LOG)
+        committed, whole = self._files_at(head), self._files_at(commit)
+        self._require_within_reach(commit, whole, index, wanted)
+        paths, secret = self._present(index, committed, wanted)
+        then = {path: blob for path, blob in _plain(whole).items() if wanted(path)}
+        then = {path: then[path] for path in then.keys() - index.absent - {*secret}}
+        was_ignored = self._ignored_at(commit)
+        now = disk.hashed(root, (path for path in paths if path in then or not was_ignored(path)))
+        seen = disk.hashed(root, then.keys() - now.keys()) | now
+        changed = sorted(path for path in then | now if then.get(path) != seen.get(path))
+        work = Work(
+            [Change(it, then.get(it), now.get(it)) for it in changed], secret, saved_for(root, ROLLED_OVER, uid)
+        )
         if not changed:
-            self._refuse_if_elsewhere(commit, wanted)
-            return Restored(left_alone=secret)
-        self._refuse_to_undo_others(commit, set(changed))
-        doomed = {path for path in changed if path in now}
+            if not work.saved:
+                self._refuse_if_elsewhere(commit, wanted)
+            return work
+        doomed = now.keys() & changed
         for path in changed:
-            if path not in now and (obstacle := self._in_the_way(path, doomed)):
+            if path not in now and (obstacle := disk.in_the_way(root, path, doomed)):
                 raise RefusedError(
                     f"{obstacle} stands where {path} goes back, and is ignored or out of scope. Nothing was changed.",
                     "Move it away, then roll back again.",
                 )
-        saved = self._commit("replaced", uid, now, ours)
-        old, new = {path: then[path] for path in changed if path in then}, sorted(doomed - then.keys())
-        self._put_back(old, remove=new)
-        return Restored(list(old), new, saved, secret)
+        if head is None:
+            return work
+        commits = self._own_commits(commit, {*changed})
+        self._refuse_if_merged_apart(head, committed, work.changes)
+        return self._with_history(work, commits)
 
-    def _checked_out(self, wanted: PathFilter) -> PathFilter:
-        """Without the files that a sparse checkout leaves off the disk, which nobody has deleted."""
-        skipped = (
-            item[2:] for item in split_paths(git(self._root, "ls-files", "-z", "-t", *BUT_THE_LOG)) if item[0] == "S"
+    def restore(self, uid: str, work: Work) -> Sequence[Saved]:
+        root, paths = self._root, [change.path for change in work.changes]
+        old = {change.path: change.before for change in work.changes if change.before}
+        with swapping(root, self._places.local()) as swap:
+            for (path, blob), data in zip(old.items(), read_blobs(root, [it.id for it in old.values()]), strict=True):
+                _write(swap.incoming / path, data, blob.mode)
+            now = disk.hashed(root, paths, keep=True)
+            kept = self._save(ROLLED_OVER, uid, existing(root, "HEAD"), {path: now.get(path) for path in paths})
+            swap.replace(old, sorted(now.keys() - old.keys()))
+            if {path: it.id for path, it in disk.hashed(root, paths).items()} != {
+                path: it.id for path, it in old.items()
+            }:
+                raise DaoError("The files are not as in the snapshot, though they were put back.", AGAIN)
+        return [*dict.fromkeys([*work.saved, kept])]
+
+    def _files_at(self, commit: str | None) -> dict[str, Blob]:
+        return files_at(self._root, commit) if commit else {}
+
+    def _present(self, index: disk.Index, committed: Collection[str], wanted: PathFilter) -> tuple[set[str], list[str]]:
+        """The wanted paths that git does not ignore and, apart from them, those that HEAD lacks and hold a secret."""
+        untracked = split_paths(git(self._root, "ls-files", "-z", "--others", "--exclude-standard", *BUT_THE_LOG))
+        paths, masker = set(filter(wanted, {*index.files, *untracked} - index.absent)), self._project.masker()
+        secret = sorted(
+            path for path in paths if path not in committed and disk.holds_a_secret(self._root, path, masker)
         )
-        absent = {path for path in skipped if not os.path.lexists(self._root / path)}
-        return lambda path: path not in absent and wanted(path)
-
-    def _secret_files(self, paths: Collection[str]) -> list[str]:
-        """Those that HEAD lacks and that hold a secret, by their name or their text. A mirror would push their ref."""
-        head, masker = commit_named(self._root, "HEAD"), self._project.masker()
-        committed = files_at(self._root, head) if head else {}
-
-        def holds_one(path: str) -> bool:
-            file = self._root / path
-            if file.is_symlink() or not file.is_file():
-                return False
-            return is_secret_file(path) or bool(masker.find(read_input(file, _SEARCHED).decode(errors="replace")))
-
-        return sorted(path for path in paths if path not in committed and holds_one(path))
+        return paths.difference(secret), secret
 
     def _ignored_list(self, commit: str) -> Path:
         return self._places.shared() / "ignored" / f"{commit}.json"
 
-    def _hashed(self, paths: Iterable[str], *, keep: bool) -> dict[str, Blob]:
-        """Those paths that are files or links. Submodules, and what lies behind a link, are not ours."""
-        is_real = cache(lambda folder: (self._root / folder).resolve() == self._root / folder)
-        modes = {}
-        for path in paths:
-            with suppress(FileNotFoundError, NotADirectoryError):
-                mode = os.lstat(f"{self._root}/{path}").st_mode
-                if (stat.S_ISLNK(mode) or stat.S_ISREG(mode)) and is_real(path.rpartition("/")[0]):
-                    modes[path] = LINK if stat.S_ISLNK(mode) else _PROGRAM if mode & stat.S_IXUSR else _FILE
-        hashing = ("hash-object", "--no-filters", *["-w"] * keep)
-        files = [path for path, mode in modes.items() if mode != LINK]
-        names = b"".join(c_quoted(f"{self._root}/{path}") + b"\n" for path in files)
-        ids = dict(zip(files, git(self._root, *hashing, "--stdin-paths", stdin=names).split(), strict=True))
-        for link in modes.keys() - ids.keys():
-            ids[link] = git(self._root, *hashing, "--stdin", stdin=os.fsencode(os.readlink(self._root / link)))  # noqa: PTH115 - verbatim
-        return {path: Blob(mode, ids[path]) for path, mode in modes.items()}
+    def _ignored_at(self, snapshot: str) -> PathFilter:
+        listed = self._ignored_list(snapshot)
+        ignored = set(json.loads(listed.read_bytes()) if listed.exists() else ())
+        return lambda path: path in ignored or any(f"{up}/" in ignored for up in disk.parents_of(path))
 
-    def _tree(self, commit: str, wanted: PathFilter) -> dict[str, Blob]:
-        files = files_at(self._root, commit).items()
-        return {path: blob for path, blob in files if blob.mode != SUBMODULE and wanted(path)}
+    def _save(self, kind: str, uid: str, head: str | None, edits: Mapping[str, Blob | None]) -> Saved:
+        prefix = git(self._root, "rev-parse", "--show-prefix")
+        return save(self._root, kind, uid, head, {prefix + path: blob for path, blob in edits.items()})
 
-    def _commit(self, kind: str, uid: str, files: Mapping[str, Blob], wanted: PathFilter) -> Snapshot:
-        root = self._root
-        head = commit_named(root, "HEAD")
-        prefix = git(root, "rev-parse", "--show-prefix")
-        before = self._tree(head, wanted) if head else {}
-        edits = {prefix + path: files.get(path) for path in {*before, *files} if before.get(path) != files.get(path)}
-        tree = edited_tree(root, head, edits)
-        parents = ("-p", head) if head else ()
-        commit = git(
-            root, "commit-tree", "--no-gpg-sign", *parents, "-m", f"swarm-dao {kind}: {uid}", tree, env=identity(root)
-        )
-        git(root, "update-ref", ref := _ref(kind, uid, commit), commit)
-        return Snapshot(commit, head, ref, len(files))
+    def _require_within_reach(
+        self, snapshot: str, then: Mapping[str, Blob], index: disk.Index, wanted: PathFilter
+    ) -> None:
+        """Only files on this disk are put back, so nothing else in the scope may have changed."""
+        if unseen := sorted(path for path in filter(wanted, index.absent) if index.files[path] != then.get(path)):
+            raise RefusedError(
+                f"{listing(unseen)} has changed, and is outside your sparse checkout. Nothing was changed.",
+                "Bring it in with `git sparse-checkout add`, then roll back again.",
+            )
+        links = {path for files in (then, index.files) for path, blob in files.items() if blob.mode == SUBMODULE}
+        links = set(filter(wanted, links))
+        disk.require_submodules(self._root, {path: then.get(path) for path in sorted(links)})
+        for path in sorted(links):
+            if index.files.get(path) != then.get(path) and not disk.is_checked_out(self._root / path):
+                named = shlex.quote(os.path.relpath(self._root / path))
+                raise RefusedError(
+                    f"The submodule {path} has changed, and is not checked out. Nothing was changed.",
+                    f"Run `git restore --staged --source={snapshot[:12]} -- {named}`, then roll back again.",
+                )
 
-    def _refuse_to_undo_others(self, snapshot: str, paths: Collection[str]) -> None:
-        if not commit_named(self._root, "HEAD"):
-            return
+    def _with_history(self, work: Work, commits: Sequence[str]) -> Work:
+        """A later commit that was itself undone leaves no trace here, since files are compared, not counted."""
+        staged = disk.hashed(self._root, (it.path for it in work.changes), filtered=True) if commits else {}
+        for commit in commits:
+            files = files_at(self._root, commit)
+            if any(files.get(change.path) != change.before for change in work.changes):
+                later = [it.path for it in work.changes if files.get(it.path) not in {it.after, staged.get(it.path)}]
+                return work._replace(first=commit, later=later)
+        return work
+
+    def _refuse_if_merged_apart(self, head: str, committed: Mapping[str, Blob], changes: Sequence[Change]) -> None:
+        """After a squash or a rebase elsewhere, merging an undoing from here would change nothing there."""
+        for name, (tip, fork) in lines_apart(self._root, head).items():
+            there, shared = self._files_at(tip), self._files_at(fork)
+            for path, before, *_ in changes:
+                if there.get(path) == committed.get(path) and there.get(path) not in {before, shared.get(path)}:
+                    raise RefusedError(
+                        f"The work on {path} is also on {name}, where it would stay. Nothing was changed.",
+                        "Pull or switch to that branch, and roll back there.",
+                    )
+
+    def _own_commits(self, snapshot: str, paths: Collection[str]) -> list[str]:
+        """The commits since the snapshot that changed these paths, oldest first. It refuses if any is not ours."""
         executor, _ = self._author(snapshot)
-        base = commit_named(self._root, f"{snapshot}^")
-        for edit in self._edits("--left-right", "--cherry-pick", f"{base}...HEAD" if base else "HEAD"):
+        base, commits = existing(self._root, f"{snapshot}^"), dict[str, None]()
+        for edit in self._edits("--topo-order", "--left-right", "--cherry-pick", f"{base}...HEAD" if base else "HEAD"):
             if edit.path not in paths:
                 continue
             if edit.side == "<":
@@ -170,6 +190,8 @@ class GitSnapshots:
                     f"which has since changed {edit.path}.",
                     "Nothing was changed. Undo only the proposal's own commits, with `git revert`.",
                 )
+            commits[edit.commit] = None
+        return list(reversed(commits))
 
     def _refuse_if_elsewhere(self, snapshot: str, wanted: PathFilter) -> None:
         """With nothing to undo here, the executor's later commits on another branch are likely to be the work."""
@@ -177,12 +199,12 @@ class GitSnapshots:
         # Work that was merged and then reverted by hand is gone, whatever other branches hold.
         if any(wanted(edit.path) for edit in self._edits("--ignore-missing", "HEAD", f"^{snapshot}")):
             return
-        for edit in self._edits("--ignore-missing", "--source", "--branches", "--not", "HEAD"):
+        for edit in self._edits("--ignore-missing", "--source", "--branches", "--remotes", "--not", "HEAD"):
             if edit.at >= taken and edit.author.casefold() == executor and wanted(edit.path):
                 otherwise = "If that is other work, or you will drop the branch, end the grant with"
                 raise RefusedError(
                     f"There is nothing to undo here, but the branch {edit.branch} has since changed {edit.path}.",
-                    advise("Switch to it and roll back there. {} {}.", otherwise, command("veto")),
+                    advise("Pull it or switch to it, and roll back there. {} {}.", otherwise, command("veto")),
                 )
 
     def _author(self, commit: str) -> tuple[str, int]:
@@ -199,46 +221,14 @@ class GitSnapshots:
                 side, commit, at, branch, author = about
                 yield _Edit(side, commit, int(at), branch, author, item.removeprefix("\n"))
 
-    def _in_the_way(self, path: str, doomed: Collection[str]) -> str | None:
-        """What restoring a missing file would destroy or write through, other than files that are saved."""
-        for parent in reversed(_parents(path)):
-            place = self._root / parent
-            if place.is_symlink() or place.is_file():
-                return None if parent in doomed else parent
-        place = self._root / path
-        if place.is_symlink() or not place.is_dir():
-            return path if os.path.lexists(place) else None
-        inside = (p.relative_to(self._root).as_posix() for p in place.rglob("*") if p.is_symlink() or not p.is_dir())
-        return next((other for other in inside if other not in doomed), None)
 
-    def _put_back(self, files: Mapping[str, Blob], *, remove: Collection[str]) -> None:
-        contents = read_blobs(self._root, [blob.id for blob in files.values()])
-        for path in remove:
-            (self._root / path).unlink()
-            with suppress(OSError):
-                os.removedirs((self._root / path).parent)
-        for (path, blob), data in zip(files.items(), contents, strict=True):
-            _write(self._root / path, data, blob.mode)
+def _plain(files: Mapping[str, Blob]) -> dict[str, Blob]:
+    return {path: blob for path, blob in files.items() if blob.mode != SUBMODULE}
 
 
 def _write(file: Path, data: bytes, mode: str) -> None:
-    if file.is_symlink() or (mode == LINK and file.is_file()):
-        file.unlink()
-    elif file.is_dir():  # only empty folders are left in it
-        for folder in (*sorted(file.rglob("*"), reverse=True), file):
-            folder.rmdir()
     if mode == LINK:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.symlink_to(os.fsdecode(data))
-        return
-    rights = file.stat().st_mode & 0o666 if file.exists() else 0o666  # a private file stays private
-    write_atomically(file, data, mode=rights | (rights & 0o444) >> 2 if mode == _PROGRAM else rights)
-
-
-def _ref(kind: str, uid: str, commit: str) -> str:
-    # The commit is in the name so that a second attempt never displaces what a first one kept.
-    return f"refs/swarm-dao/{kind}/{uid}-{commit[:8]}"
-
-
-def _parents(path: str) -> Sequence[str]:
-    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
+    else:
+        write_atomically(file, data, mode=0o777 if mode == disk.PROGRAM else 0o666)

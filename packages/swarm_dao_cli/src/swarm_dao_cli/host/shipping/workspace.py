@@ -8,22 +8,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from swarm_dao_cli.host.git.run import git, split_paths, try_git
+from swarm_dao_cli.host.git.ancestry import current_branch
+from swarm_dao_cli.host.git.run import git, split_paths
 from swarm_dao_cli.host.places import Places
 from swarm_dao_cli.host.sandbox.choice import choose_sandbox
 from swarm_dao_cli.host.sandbox.diagnosis import lacking_here
-from swarm_dao_core.advice import advise, command
-from swarm_dao_core.diff import in_project
+from swarm_dao_core.diff import Change, in_project
 from swarm_dao_core.errors import DaoError, InputError, RefusedError
-from swarm_dao_core.governance.config import LOG_FOLDER
 from swarm_dao_core.sandbox.choice import Leave, Sandbox
+from swarm_dao_core.shipping.checkout import Merge, Revert
 from swarm_dao_core.shipping.workspace import RunStore
 from swarm_dao_core.shipping.worktree import Worktree
-from swarm_dao_core.text import listing
 
+from . import pruning
 from .commits import NO_HOOKS, Commits
 from .environment import has_tool
 from .guarded import fingerprints
+from .merge import merge
+from .revert import GitRevert
 from .run_store import FileRunStore
 from .worktree import IN_HOME, GitWorktree
 
@@ -89,6 +91,20 @@ class GitWorkspace(Commits):
         places = ((path.parent.name, path.name) for path in sorted(self._worktrees.glob(f"{run or '*'}/[!.]*/")))
         return {place: self._worktree(*place) for place in places}
 
+    def half_removed(self, run: str | None = None) -> Mapping[tuple[str, str], Worktree]:
+        tops = pruning.half_removed(self, self._worktrees / (run or ""))
+        places = ((top.parent.name, top.name) for top in tops)
+        return {place: self._worktree(*place) for place in places}
+
+    def unseen_work(self, worktree: Worktree) -> str:
+        return pruning.unseen_work(self, Path(worktree.top))
+
+    def discard(self, worktree: Worktree) -> None:
+        pruning.discard(self, worktree)
+
+    def current_branch(self) -> str | None:
+        return current_branch(self.top)
+
     def _worktree(self, run: str, name: str) -> GitWorktree:
         worktree = GitWorktree(self, self._worktrees / run / name, self._lock, self._seed)
         return self._known.setdefault((run, name), worktree)
@@ -112,30 +128,8 @@ class GitWorkspace(Commits):
             if branch.startswith(f"{name}/") or name.startswith(f"{branch}/"):
                 raise RefusedError(f"Git cannot make {branch} beside the branch {name}.", f"Rename {name}.")
 
-    def revert(self, base: str, commit: str, branch: str, message: str) -> Sequence[str]:
-        head, undo = git(self.top, "rev-parse", "HEAD"), self.commit(f"{base}^{{tree}}", [commit], message)
-        reverted = self._replayed(undo, head, message, "Later commits here")
-        paths = [in_project(self, change.path) for change in self.changes(head, reverted)]
-        if unsaved := sorted(set(paths) & set(self.uncommitted())):
-            raise RefusedError(f"You have uncommitted changes in {listing(unsaved)}.", "Commit or stash them first.")
-        tip = self.resolve(f"refs/heads/{branch}")
-        if tip and not paths and self.merge_base(tip, head) != tip:
-            self.require_movable(branch)
-            self.set_branch(branch, self._replayed(undo, tip, message, f"Later commits on {branch}"))
-        if paths:
-            restore = ("restore", "--worktree", f"--source={reverted}", "--pathspec-from-file=-", "--pathspec-file-nul")
-            git(self.root, "--literal-pathspecs", *restore, stdin=os.fsencode("\0".join(paths)), env=NO_HOOKS)
-        return paths
-
-    def _replayed(self, commit: str, onto: str, message: str, culprits: str) -> str:
-        with self._scratch(onto) as worktree:
-            result, conflicts = worktree.replay(commit, onto, message)
-        if conflicts:
-            raise RefusedError(
-                f"{culprits} changed the same lines of {listing(conflicts)}. Nothing was changed.",
-                advise("Undo it by hand with `git revert`, and end its grant with {}.", command("veto")),
-            )
-        return result
+    def revert(self, base: str, changes: Sequence[Change]) -> Revert:
+        return GitRevert(self, base, changes)
 
     @contextmanager
     def _scratch(self, commit: str) -> Iterator[GitWorktree]:
@@ -149,33 +143,8 @@ class GitWorkspace(Commits):
     def set_branch(self, branch: str, commit: str | None) -> None:
         git(self.top, "branch", "--force", *([branch, commit] if commit else ["--delete", branch]), env=NO_HOOKS)
 
-    def merge(self, branch: str) -> None:
-        if self.resolve("MERGE_HEAD"):
-            raise RefusedError("Another merge is under way in your checkout.", "Finish or abort it first.")
-        # Git refuses to merge over an uncommitted file, even one that is the same as the file it brings.
-        listed = ("diff", "--name-only", "-z", "--relative", "--no-renames", "--diff-filter=A", "HEAD", branch)
-        paths = [self.root / name for name in split_paths(git(self.root, *listed, "--", LOG_FOLDER))]
-        aside = {path: path.read_bytes() for path in paths if path.is_file()}
-        staged = split_paths(git(self.root, "ls-files", "-z", "--", *map(str, aside))) if aside else []
-        try:
-            if staged:
-                git(self.root, "update-index", "--force-remove", "--", *staged)
-            for path in aside:
-                path.unlink()
-            git(self.top, "merge", "--ff", "--no-edit", "--no-autostash", branch, env=self.identity)
-        except DaoError as error:
-            conflicts = split_paths(try_git(self.top, "diff", "--name-only", "-z", "--diff-filter=U"))
-            try_git(self.top, "merge", "--abort")
-            cause = f"{branch} conflicts with your branch in {listing(conflicts)}." if conflicts else error.cause
-            by_hand = f"Commit {LOG_FOLDER} and your own work, then run `git merge {branch}`."
-            raise RefusedError(f"{cause} Nothing was changed.", by_hand) from error
-        finally:
-            for path, data in aside.items():
-                if not path.exists():
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(data)
-            if staged:
-                git(self.root, "update-index", "--add", "--", *staged)
+    def merge(self, branch: str, tip: str, uid: str) -> Merge:
+        return merge(self, branch, tip, uid)
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)

@@ -140,7 +140,8 @@ def next_steps(dao: Context, proposal: Proposal) -> list[str]:
         next_step(proposal),
     ]
     if any(done.snapshot for done in proposal.happened(events.Executed)):
-        steps.append(advise("To put the scope back as it is now: {}.", command("rollback", name)))
+        what, path = ("the scope", None) if proposal.content.affected_paths else ("its files", "PATH")
+        steps.append(advise("To put {} back as before: {}.", what, command("rollback", name, path=path)))
     return steps
 
 
