@@ -28,7 +28,7 @@ def test_a_snapshot_and_a_rollback_store_none_and_lose_none(make_shop):
 
     since = {".env": "A=changed\n", "id_rsa": "new\n", "later.txt": f"{token(2)}\n", "notes.txt": "none now\n"}
     shop.write(since | {CART: "broken\n", ".env.defaults": "A=2\n", "src/secrets.py": "broken\n"})
-    result = shop.dao.rollback(1).acts[-1].event.result
+    result = shop.dao.rollback(1, paths=["."]).acts[-1].event.result
 
     assert read(shop, SECRET | since) == SECRET | since
     assert not any(in_git(shop, path) for path in SECRET | since)

@@ -73,6 +73,7 @@ def dao_ship(dao: Context, args: Shipping) -> Reply:
 @tool("Read, resume or merge a run of dao_ship. Merge only if the user asks.")
 def dao_run(dao: Context, args: RunRequest) -> Reply:
     from swarm_dao_core.operations.shipping import runs
+    from swarm_dao_core.operations.shipping.merge import merge
     from swarm_dao_core.operations.shipping.ship import resume
     from swarm_dao_core.shipping import run_report
     from swarm_dao_core.shipping.run_json import next_step
@@ -84,12 +85,17 @@ def dao_run(dao: Context, args: RunRequest) -> Reply:
         return resume(dao, args.proposal_id, budget=args.budget, widen=args.widen).report()
     if args.action is Action.MERGE:
         exactly_one(proposalId=args.proposal_id)
-        return brief_result(runs.merge(dao, args.proposal_id or ""), "Its branch is merged.")
+        return brief_result(merge(dao, args.proposal_id or ""), "Its branch is merged.")
     found = runs.find(dao, args.proposal_id)
     if args.action is Action.STATUS:
         return run_report.run_report(found)
     lines = run_report.cost_lines(found) if args.action is Action.COST else run_report.timeline_lines(found)
     return Reply(paged([f"- {' '.join(line.split())}" for line in lines], args.page), next_step(found))
+
+
+@attrs.frozen(kw_only=True)
+class Undoing(OneProposal):
+    affected_paths: tuple[str, ...] = attrs.field(default=(), metadata=about("Only if it asks for them"))
 
 
 @attrs.frozen(kw_only=True)
@@ -104,11 +110,11 @@ def dao_execute(dao: Context, args: OneProposal) -> Reply:
     return Reply(execute.last_result(proposal), sentences(*execute.next_steps(dao, proposal)))
 
 
-@tool("Restore an executed proposal's scope from its snapshot.", destructive=True)
-def dao_rollback(dao: Context, args: OneProposal) -> Reply:
+@tool("Undo an executed proposal's work, saving what that replaces.", destructive=True)
+def dao_rollback(dao: Context, args: Undoing) -> Reply:
     from swarm_dao_core.operations.enforcement.offers import after_rollback
 
-    proposal = rollback.rollback(dao, args.proposal_id)
+    proposal = rollback.rollback(dao, args.proposal_id, paths=args.affected_paths)
     steps = after_rollback(dao, proposal, asking=False)
     return Reply(execute.last_result(proposal), sentences(rollback.AFTER_ROLLBACK, *steps))
 

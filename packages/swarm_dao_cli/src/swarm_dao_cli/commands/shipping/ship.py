@@ -13,7 +13,7 @@ from swarm_dao_cli.display.console import print_json, print_markdown, say
 from swarm_dao_core.advice import Reply
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.governance.guidance import next_step
-from swarm_dao_core.operations.shipping import runs, ship
+from swarm_dao_core.operations.shipping import merge, ship
 from swarm_dao_core.operations.shipping.options import Options
 from swarm_dao_core.operations.shipping.ship import Shipment
 
@@ -71,7 +71,7 @@ def resume_command(
 
 def merge_command(ref: Id, as_json: Json = False) -> None:
     """Merge a shipped branch into your checkout, over the uncommitted copy of its record."""
-    proposal = runs.merge(open_session(), ref)
+    proposal = merge.merge(open_session(), ref)
     if as_json:
         print_proposal(proposal, as_json=True)
     else:

@@ -11,8 +11,6 @@ from swarm_dao_core.shipping.run import Run
 from swarm_dao_core.shipping.run_json import RunDetails, run_json
 from swarm_dao_core.text import checked_line, one_line
 
-from .merge import merge as merge  # noqa: PLC0414 - the command and the tool still call it here
-
 
 def runs(dao: Context, *, limit: int = 0) -> list[Run]:
     """This clone's runs, oldest first: all of them, or the last `limit`."""
