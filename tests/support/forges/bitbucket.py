@@ -1,6 +1,7 @@
 import re
 from base64 import b64decode
 from datetime import datetime, timedelta
+from urllib.parse import quote
 
 from .server import FakeForge, Reply, route
 
@@ -34,6 +35,9 @@ class BitbucketCloud(FakeForge):
         return self.tokens.get(given)
 
     def locate(self, call, path):
+        if path == "/user":
+            is_app = self.user in self.bots
+            raise self.error(403, "Not for this kind of token") if is_app else Reply(200, self.person(self.user))
         if path == "/workspaces/{}/permissions/repositories/{}".format(*self.path.split("/")):
             return "/permissions"
         found = re.fullmatch(r"/repositories/([^/]+/[^/]+)(.*)", path)
@@ -142,6 +146,10 @@ class BitbucketCloud(FakeForge):
     def create_comment(self, call, number):
         return self.note(self.comment(self.item("request", number), call.body["content"]["raw"], self.user))
 
+    @route("PUT", r"/pullrequests/\d+/comments/(\d+)")
+    def update_comment(self, call, number):
+        return self.rewritten(number, call.body["content"]["raw"])
+
     @route("POST", r"/commit/(\w+)/statuses/build")
     def create_status(self, call, commit):
         if len(call.body["key"]) > 40 or not call.body.get("url"):
@@ -165,6 +173,11 @@ class BitbucketDataCenter(FakeForge):
 
     def error(self, status, message, exception=None):
         return Reply(status, {"errors": [{"message": message, "exceptionName": exception}]})
+
+    def _answer(self, call):
+        reply = super()._answer(call)
+        reply.headers = reply.headers | ({"X-AUSERNAME": quote(self.user)} if self.user else {})
+        return reply
 
     def comment(self, item, body, author="maintainer"):
         untouched, note = item.updated, super().comment(item, body, author)
@@ -283,6 +296,16 @@ class BitbucketDataCenter(FakeForge):
     @route("POST", r"/pull-requests/(\d+)/comments")
     def create_comment(self, call, number):
         return self.note(self.comment(self.item("request", number), call.body["text"], self.user))
+
+    @route("GET", r"/pull-requests/\d+/comments/(\d+)")
+    def get_comment(self, call, number):
+        return self.note(self.note_of(number))
+
+    @route("PUT", r"/pull-requests/\d+/comments/(\d+)")
+    def update_comment(self, call, number):
+        if call.body.get("version") != self.get_comment(call, number)["version"]:
+            raise self.error(409, "The comment is out of date.")
+        return self.rewritten(number, call.body["text"])
 
     @route("POST", r"/commits/(\w+)/builds")
     def create_status(self, call, commit):

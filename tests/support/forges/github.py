@@ -21,8 +21,10 @@ class GitHub(FakeForge):
         return {"owner": "acme", "repo": "shop", "api_base": self.api_base}
 
     def graphql(self, query, node):
-        assert "node(id: $id) { ... on IssueComment { lastEditedAt } }" in query
         note = self.note_of(node)
+        if "node(id: $id) { ... on IssueComment { viewerDidAuthor } }" in query:
+            return {"viewerDidAuthor": note.author == self.user}
+        assert "node(id: $id) { ... on IssueComment { lastEditedAt } }" in query
         return {"lastEditedAt": _time(note.updated) if note.edited else None}
 
     def locate(self, call, path):
@@ -126,6 +128,10 @@ class GitHub(FakeForge):
     @route("POST", r"/issues/(\d+)/comments")
     def create_comment(self, call, number):
         return self.note(self.comment(self.either(number), call.body["body"], self.user))
+
+    @route("PATCH", r"/issues/comments/(\d+)")
+    def update_comment(self, call, number):
+        return self.rewritten(number, call.body["body"], by_anyone=True)
 
     @route("GET", "/collaborators/([^/]+)/permission")
     def permission(self, call, login):

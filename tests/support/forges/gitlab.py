@@ -132,6 +132,10 @@ class GitLab(FakeForge):
     def create_note(self, call, kind, number):
         return self.note(self.comment(self.item(_KINDS[kind], number), self.stored(call.body["body"]), self.user))
 
+    @route("PUT", r"/merge_requests/\d+/notes/(\d+)")
+    def update_note(self, call, number):
+        return self.rewritten(number, self.stored(call.body["body"]), by_anyone=True)
+
     @route("GET", r"/members/all/(\d+)")
     def member(self, call, user):
         levels = {_user(name)["id"]: 30 for name in self.writers} | {

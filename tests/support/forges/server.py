@@ -168,6 +168,14 @@ class FakeForge:
         notes = {str(note.id): note for item in self.items.values() if item for note in item.notes}
         return notes[node.rpartition("/")[2]]
 
+    def rewritten(self, number, body, *, by_anyone=False):
+        """GitHub lets any writer edit a comment. We take GitLab to do so too, which is the worse case."""
+        note = self.note_of(number)
+        if note.author != self.user and not by_anyone:
+            raise self.error(403, "Only its author may edit a comment")
+        self.edit(next(item for item in self.items.values() if item and note in item.notes), note, body)
+        return self.note(note)
+
     def head(self, branch):
         if branch not in self.history:
             raise self.error(404, "Branch not found")

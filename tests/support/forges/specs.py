@@ -11,7 +11,7 @@ from openapi_schema_validator import OAS30Validator
 from werkzeug.datastructures import ImmutableMultiDict
 
 # The descriptions that we have leave these out.
-_UNDESCRIBED = r"^(/api/v4/.*/notes|/api/v4/users/\d+|(/api/v4)?/user|.*/graphql)$"
+_UNDESCRIBED = r"^(/api/latest/.*/comments/\d+|/api/v4/.*/notes(/\d+)?|/api/v4/users/\d+|(/api/v4)?/user|.*/graphql)$"
 _HOST = "http://forge.invalid"
 _passed = set()
 

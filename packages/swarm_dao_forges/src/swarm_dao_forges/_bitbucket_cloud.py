@@ -65,8 +65,21 @@ class BitbucketCloud(OnlyFailures, WithoutIssues):
                 yield Comment(found["id"], _person(found["user"]), text, at, was_touched(at, updated))
 
     def post_comment(self, thread: Thread, body: str) -> None:
-        comment = {"type": "pullrequest_comment", "content": {"raw": body}}
-        self._api.send("POST", f"{self._root}/pullrequests/{thread.number}/comments", comment)
+        self._api.send("POST", f"{self._root}/pullrequests/{thread.number}/comments", _comment(body))
+
+    @cached_property
+    def _me(self) -> Person | None:
+        """An access token cannot ask who it is. It writes as an app."""
+        try:
+            return _person(self._api.get("/user"))
+        except DeniedError:
+            return None
+
+    def may_have_written(self, comment: Comment) -> bool:
+        return comment.author.key == self._me.key if self._me else comment.author.bot
+
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None:
+        self._api.send("PUT", f"{self._root}/pullrequests/{request.number}/comments/{comment.id}", _comment(body))
 
     @cached_property
     def _writers(self) -> set[str]:
@@ -142,6 +155,10 @@ class BitbucketCloud(OnlyFailures, WithoutIssues):
             commit=commit,
             merge=_merge(found, commit) if found["state"] == "MERGED" else None,
         )
+
+
+def _comment(body: str) -> dict[str, object]:
+    return {"type": "pullrequest_comment", "content": {"raw": body}}
 
 
 def _merge(found: Any, last_commit: str) -> Merge:

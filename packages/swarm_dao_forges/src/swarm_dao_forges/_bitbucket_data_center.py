@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
+from urllib.parse import unquote
 
 from swarm_dao_core.forge.port import (
     Comment,
@@ -68,6 +69,14 @@ class BitbucketDataCenter(OnlyFailures, WithoutIssues):
 
     def post_comment(self, thread: Thread, body: str) -> None:
         self._api.send("POST", f"{self._root}/pull-requests/{thread.number}/comments", {"text": body})
+
+    def may_have_written(self, comment: Comment) -> bool:
+        me = unquote(self._api.last_headers.get("x-ausername", ""))  # each reply names its caller
+        return me.casefold() in comment.author.handles if me else comment.author.bot
+
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None:
+        path = f"{self._root}/pull-requests/{request.number}/comments/{comment.id}"
+        self._api.send("PUT", path, {"text": body, "version": self._api.get(path)["version"]})
 
     def can_write(self, person: Person) -> bool:
         query = {"filter": person.key, "permission.1": "REPO_WRITE", "permission.1.repositoryId": self._found["id"]}

@@ -30,6 +30,7 @@ from ._shared import NOBODY, STATUS_NAME, outsider, segment, was_touched
 
 _PATHS = {"issue": "issues", "request": "pulls"}
 _LAST_EDIT = "query($id: ID!) { found: node(id: $id) { ... on IssueComment { lastEditedAt } } }"
+_IS_OURS = "query($id: ID!) { found: node(id: $id) { ... on IssueComment { viewerDidAuthor } } }"
 _STATES = {
     IssueState.OPEN: {"state": "open"},
     IssueState.DONE: {"state": "closed", "state_reason": "completed"},
@@ -45,6 +46,7 @@ class GitHub:
 
     def __init__(self, api: Api) -> None:
         self._api, self.target = api, api.target
+        self._nodes: dict[int, str] = {}
         api.client.headers.update({"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"})
         if self.target.api_base == self.target.name.vendor_api:
             api.write_gap = 1.0  # as GitHub asks; Enterprise Server has no limits unless its operator sets them
@@ -56,12 +58,14 @@ class GitHub:
     @cached_property
     def _is_outsider(self) -> bool:
         """Whether the token is that of a person who cannot push. An app has no user, and other rights."""
-        if self._found.get("permissions", {}).get("push", True):
-            return False
+        return not self._found.get("permissions", {}).get("push", True) and self._me is not None
+
+    @cached_property
+    def _me(self) -> Person | None:
         try:
-            return bool(self._api.get("/user"))
+            return _person(self._api.get("/user"))
         except DeniedError:
-            return False
+            return None
 
     @property
     def repository(self) -> Repository:
@@ -118,10 +122,20 @@ class GitHub:
             author = _person(found["user"])
             if found.get("performed_via_github_app"):  # an app that acts for a person writes under their name
                 author = author._replace(bot=True)
+            self._nodes[found["id"]] = found["node_id"]
             yield Comment(found["id"], author, text, at, edited)
 
     def post_comment(self, thread: Thread, body: str) -> None:
         self._api.send("POST", f"{self._root}/issues/{thread.number}/comments", {"body": body})
+
+    def may_have_written(self, comment: Comment) -> bool:
+        # GitHub lets any writer edit anyone's comment, and only GraphQL knows an app's own.
+        if self._me:
+            return comment.author.handles == self._me.handles
+        return comment.author.bot and self._api.look_up(_IS_OURS, self._nodes[comment.id]) == {"viewerDidAuthor": True}
+
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None:  # noqa: ARG002 - its id is enough
+        self._api.send("PATCH", f"{self._root}/issues/comments/{comment.id}", {"body": body})
 
     def can_write(self, person: Person) -> bool:
         # Not `author_association`, which misreports private members. Any stranger has `read` on a public repository.

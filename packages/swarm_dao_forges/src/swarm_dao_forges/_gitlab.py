@@ -50,9 +50,12 @@ class GitLab(OnlyFailures):
         return self._api.repository(f"/projects/{_dotless(self.target.repository)}", "path_with_namespace")
 
     @cached_property
+    def _me(self) -> Any:
+        return self._api.get("/user")
+
+    @cached_property
     def _is_outsider(self) -> bool:
-        me = self._api.get("/user")
-        return not me.get("is_admin") and self._member(_person(me))["access_level"] <= _GUEST
+        return not self._me.get("is_admin") and self._member(_person(self._me))["access_level"] <= _GUEST
 
     def _member(self, person: Person) -> Any:
         if person.key not in self._members:
@@ -128,6 +131,12 @@ class GitLab(OnlyFailures):
 
     def post_comment(self, thread: Thread, body: str) -> None:
         self._api.send("POST", f"{self._path(thread.kind, thread.number)}/notes", {"body": body})
+
+    def may_have_written(self, comment: Comment) -> bool:
+        return comment.author.key == _person(self._me).key
+
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None:
+        self._api.send("PUT", f"{self._path(request.kind, request.number)}/notes/{comment.id}", {"body": body})
 
     def can_write(self, person: Person) -> bool:
         found = self._member(person)

@@ -50,6 +50,7 @@ class Api:
         self.target = target
         self.write_gap = 0.0
         self.clock = datetime.min.replace(tzinfo=UTC)  # the forge's own, as of its last reply
+        self.last_headers = httpx.Headers()
         self._label, self._sleep, self._last_write = target.name.label, sleep, 0.0
         self._base, self._timeout = httpx.URL(target.api_base), timeout
         token = token.strip()
@@ -171,6 +172,7 @@ class Api:
             self._last_write = time.monotonic()
         with within(self._timeout) as limit:
             response = self.client.request(method, url, json=body, extensions=limit)
+        self.last_headers = response.headers
         self.clock = _http_date(response.headers.get("date", "")) or datetime.now(UTC)
         return response
 

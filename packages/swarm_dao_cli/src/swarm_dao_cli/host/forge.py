@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager, suppress
 
 from swarm_dao_core.advice import advise, option
 from swarm_dao_core.errors import ForgeError, InputError
-from swarm_dao_core.forge.port import Forge, Remote
+from swarm_dao_core.forge.port import Forge, Job, Remote
 from swarm_dao_core.forge.settings import ForgeName, Target, api_base, token_advice
 
+from .ci_job import current_job
 from .git.run import git, try_git
 from .places import Places
 from .system.files import write_atomically
@@ -54,6 +55,9 @@ class LocalForges:
             change_settings(lambda settings: settings.with_secret(name, api_base, token))
         if trust:
             change_settings(lambda settings: settings.with_secret(_trusted(name), api_base))
+
+    def ci_job(self) -> Job:
+        return current_job()
 
     def remotes(self) -> list[Remote]:
         listed = try_git(self._places.root, "config", "--get-regexp", r"^remote\..*\.url$") or ""

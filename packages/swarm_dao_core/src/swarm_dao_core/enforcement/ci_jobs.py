@@ -43,7 +43,8 @@ def _github(file: str, read: Read) -> Iterator[CiJob]:
     for job in map(_mapping, _mapping(workflow.get("jobs")).values()):
         for step in map(_mapping, _sequence(job.get("steps"))):
             action = _ACTION.fullmatch("".join(_texts(step.get("uses"))))
-            if not action and not _runs_check(step.get("run")):
+            checks = _mapping(step.get("with")).get("check") != "false" if action else _runs_check(step.get("run"))
+            if not checks:
                 continue
             found = CiJob(file, action[1] if action else _pin(job, workflow.get("env")))
             if event is None:

@@ -34,6 +34,9 @@ class MaskedForge:
     def post_comment(self, thread: Thread, body: str) -> None:
         self._forge.post_comment(thread, self._mask(body))
 
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None:
+        self._forge.edit_comment(request, comment, self._mask(body))
+
     def create_branch(self, branch: str, commit: str) -> None:
         if self._mask(branch) != branch:
             raise InputError("That branch's name holds a secret.", "Give another name.")
@@ -60,6 +63,9 @@ class MaskedForge:
 
     def comments(self, thread: Thread) -> Iterable[Comment]:
         return self._forge.comments(thread)
+
+    def may_have_written(self, comment: Comment) -> bool:
+        return self._forge.may_have_written(comment)
 
     def can_write(self, person: Person) -> bool:
         return self._forge.can_write(person)

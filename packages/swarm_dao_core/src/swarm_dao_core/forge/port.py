@@ -138,6 +138,14 @@ class Forge(Protocol):
 
     def post_comment(self, thread: Thread, body: str) -> None: ...
 
+    def may_have_written(self, comment: Comment) -> bool:
+        """Whether it is by the token's own account or, where a forge will not name that, by an app.
+
+        Such a forge lets nobody edit another's comment.
+        """
+
+    def edit_comment(self, request: Thread, comment: Comment, body: str) -> None: ...
+
     def can_write(self, person: Person) -> bool:
         """Whether they may push. `DeniedError` if the token may not ask."""
 
@@ -177,6 +185,13 @@ class Remote(NamedTuple):
         return "/".join(path.split("/")[-2:])
 
 
+class Job(NamedTuple):
+    """The repository and the request that a CI job is for, as far as its variables say."""
+
+    target: Target | None
+    request: int | None
+
+
 class ForgeAccess(Protocol):
     """The host's side: tokens, git remotes, and a disposable memory of what was synced."""
 
@@ -193,6 +208,8 @@ class ForgeAccess(Protocol):
 
     def remember(self, name: ForgeName, api_base: str, token: str | None, *, trust: bool) -> None:
         """Keep a token for this address outside the project. With `trust`, the environment's may go there too."""
+
+    def ci_job(self) -> Job: ...
 
     def remotes(self) -> list[Remote]:
         """The git remotes that are on other machines, `origin` first."""

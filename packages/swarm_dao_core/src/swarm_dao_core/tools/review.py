@@ -13,13 +13,18 @@ class Branch:
     proposal_id: int | str | None = None
     base: str | None = None
     head: str | None = None
+    post: bool = False
+    request: int | None = None
+    forge: str | None = None
 
 
-@tool("Review a change, by default the working tree's: checks, findings and proofs.")
+@tool("Review a change, by default the working tree's: checks, findings and proofs. post comments on its pull request.")
 def dao_review(dao: Context, args: Branch) -> Reply:
     from swarm_dao_core.operations.review import review  # noqa: PLC0415 - keeps a host's start quick
 
-    return review.review(dao, args.proposal_id or None, base=args.base or None, head=args.head or None).report()
+    ref, base, head = args.proposal_id or None, args.base or None, args.head or None
+    request, forge = args.request or None, args.forge or None
+    return review.review(dao, ref, base=base, head=head, post=args.post, request=request, forge=forge).report()
 
 
 @attrs.frozen(kw_only=True)

@@ -7,6 +7,7 @@ from swarm_dao_core.errors import ForgeError, InputError, RefusedError, Unsuppor
 from swarm_dao_core.forge import posts
 from swarm_dao_core.forge.port import Forge, Thread, no_commits
 from swarm_dao_core.forge.settings import ForgeName, Target, enabled_targets
+from swarm_dao_core.governance.config import Config
 from swarm_dao_core.governance.events import Executed
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.inputs import choose
@@ -51,18 +52,18 @@ class Request(NamedTuple):
         return advise("Have it reviewed. {} keeps its status current.", command("sync", self.proposal))
 
 
-def targets(dao: Context) -> list[Target]:
-    if found := enabled_targets(settings.config(dao)):
+def targets(dao: Context, config: Config | None = None) -> list[Target]:
+    if found := enabled_targets(config or settings.config(dao)):
         return found
     raise UnsupportedError(
         "No forge is enabled.", advise("Enable one: {}, gitlab or bitbucket.", command("forge config", "github"))
     )
 
 
-def one_target(dao: Context, forge: str | None = None) -> Target:
-    """The forge that was named, or the only one that is enabled."""
+def one_target(dao: Context, forge: str | None = None, config: Config | None = None) -> Target:
+    """The forge that was named, or the only one that is enabled, in `config` or else in the checkout's."""
     name = choose(ForgeName, forge, "forge") if forge else None
-    found = [target for target in targets(dao) if name in {None, target.name}]
+    found = [target for target in targets(dao, config) if name in {None, target.name}]
     if not found:
         raise UnsupportedError(f"{name} is not enabled.", advise("Enable it: {}.", command("forge config", name)))
     if len(found) > 1:

@@ -1,5 +1,6 @@
 """`review`: any change, on a branch, in a range of commits or in the working tree."""
 
+import re
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -8,10 +9,11 @@ import attrs
 from swarm_dao_core.advice import advise, command, option, sentences
 from swarm_dao_core.diff import Change, with_texts
 from swarm_dao_core.enforcement.findings import how_to_waive
-from swarm_dao_core.errors import InputError
+from swarm_dao_core.errors import DaoError, InputError
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.change import ReviewResult
 from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER, Mode, in_a_log
+from swarm_dao_core.governance.findings import Evidence, Finding, Origin
 from swarm_dao_core.governance.from_change import content_of_change
 from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
@@ -38,6 +40,10 @@ from .checker import Baseline, Checker, InstallError
 from .judge import Judgement, judge, keep
 from .options import ReviewOptions, check_setup, reviewer_models, unrun_checks
 from .tampering import Watchman
+from .unrun import asking_from, require_unsteered
+
+NOT_POSTED = "The review was not posted, so any comment there is out of date."
+_ID = re.compile(r"[a-z]+-[0-9a-f]+")
 
 
 def review(
@@ -47,6 +53,9 @@ def review(
     base: str | None = None,
     head: str | None = None,
     run: bool = True,
+    post: bool = False,
+    request: int | None = None,
+    forge: str | None = None,
     **options: Unpack[ReviewOptions],
 ) -> Review:
     """Run the checks, the secret scan and the diff rules on a change, have the reviewers read it, and record that.
@@ -54,7 +63,14 @@ def review(
     `ref` is a proposal, a branch or `BASE..HEAD`. The base is the default branch and the head is the working tree,
     unless the proposal has landed. With no proposal named it uses the branch's, or opens one. With `run=False` it runs
     none of the change's code, takes its settings from the base, and believes only signed waivers.
+
+    `post` keeps one comment up to date on the pull request: `request`, or else CI's or the branch's. If that fails, the
+    result stands, and its last note says why.
     """
+    if (request is not None or forge) and not post:
+        raise InputError("A request or a forge is named only to post there.", advise("Add {}.", option("post")))
+    if request is not None and request < 1:
+        raise InputError(f"There is no request {request}.", "Give its number.")
     change = _change(dao, ref, base, head)
     space, place, part = dao.project.workspace(), change.place, change.part
     start = space.merge_base(place.base, place.head) or place.base
@@ -64,6 +80,8 @@ def review(
     models = reviewer_models(
         dao, options.get("model"), (settings.rules(dao) if run else part.records.rules).default_model
     )
+    if not run:
+        require_unsteered(change, start, models)
     setup = check_setup(dao, options, "", start) if run else None
     proposal = _proposal(dao, change)
     checker = Checker(dao, attrs.evolve(setup, id=REVIEW_PREFIX + proposal.uid), Baseline()) if setup else None
@@ -74,7 +92,7 @@ def review(
         head=place.head,
         changes=changes,
         models=models,
-        ask=dao.ask,
+        ask=dao.ask if run else asking_from(dao, place.base),
         commands=setup.checks if setup else unrun_checks(dao, options, start, config),
         checker=checker,
         critical=tuple(dict.fromkeys((*part.config.all_critical_paths, *config.all_critical_paths))),
@@ -98,7 +116,18 @@ def review(
         calls=judgement.calls,
         notes=notes,
     )
-    return found._replace(next_step=_next_step(dao, change, found))
+    found = found._replace(next_step=_next_step(dao, change, found, here=run or place.checked_out))
+    if not post:
+        return found
+    from swarm_dao_core.operations.forge.post_review import post_review  # noqa: PLC0415 - only with a forge
+
+    step, branch = _next_step(dao, change, found, here=False), place.branch.name if place.branch else None
+    try:
+        url = post_review(dao, found, step, config=config, branch=branch, request=request, forge=forge)
+    except DaoError as error:
+        dao.note(unposted := sentences(NOT_POSTED, error.message))
+        return found._replace(notes=[*notes, unposted])
+    return found._replace(next_step=sentences(found.next_step, f"The review is posted on {url}"))
 
 
 def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -> Waiting:
@@ -184,16 +213,13 @@ def _caveats(change: Waiting, proposal: Proposal, head: str | None) -> list[str]
     return notes
 
 
-def _next_step(dao: Context, change: Waiting, found: Review) -> str:
+def _next_step(dao: Context, change: Waiting, found: Review, *, here: bool) -> str:
+    """Unless it is followed `here`, it is for a clone that lacks this review's record, and so its proposal's number."""
     proposal, recorded = found.proposal, found.recorded
     if found.result is ReviewResult.FAILED:
         blocking, in_ci = [finding for finding in found.findings if finding.blocks], recorded.checks_skipped
-        first = (
-            advise("A waiver needs the record that {} writes on the branch.", command("review"))
-            if blocking and in_ci
-            else ""
-        )
-        return sentences("Mend that, and review it again.", first, how_to_waive(proposal.name, blocking, signed=in_ci))
+        waive = how_to_waive(proposal.name, blocking, signed=in_ci) if here else _waiving_elsewhere(found, blocking)
+        return sentences("Mend that, and review it again.", waive)
     if found.result is ReviewResult.UNVERIFIED:
         return _after_unverified(recorded)
     if proposal.landed:
@@ -203,14 +229,35 @@ def _next_step(dao: Context, change: Waiting, found: Review) -> str:
         return "It is ready to merge" + (
             " once its checks pass." if recorded.checks_skipped else ", with its record in .dao/log."
         )
-    approve = command("approve", proposal.name, **after.refs())
+    branch = change.place.branch.name if change.place.branch else "BRANCH"
+    approve = command("approve", proposal.name, **after.refs()) if here else command("approve", branch)
     step = advise("Its critical files need the approval of {}: {}.", " and ".join(after.needs), approve)
-    return sentences("Commit it." * (change.place.checked_out and not recorded.checks_skipped), step)
+    return sentences("Commit it." * (here and change.place.checked_out and not recorded.checks_skipped), step)
+
+
+def _waiving_elsewhere(found: Review, blocking: Sequence[Finding]) -> str:
+    """With no model, another clone finds again what code found, and knows a reviewer's finding by its changed line."""
+
+    def is_found_again(it: Finding) -> bool:
+        on_a_line = it.is_from(Origin.REVIEWER) and it.evidence is not Evidence.NOT_FOUND and it.path in found.changes
+        return on_a_line or it.is_from(Origin.SECRET) or it.is_from(Origin.WEAKENING)
+
+    # The branch's own record could give any text as an id.
+    named = [it for it in blocking if _ID.fullmatch(it.id)]
+    if not named:
+        return ""
+    others = listing(it.id for it in named if not is_found_again(it))
+    return sentences(
+        advise("Or check out the branch and run {}, which gives its proposal's ID.", command("review", no_run=True)),
+        how_to_waive("ID", named, signed=True),
+        f"It takes an approver's key. Commit {LOG_FOLDER}, and push.",
+        others and f"With no changed line to go by, {others} can be waived only once a review there reports it.",
+    )
 
 
 def _after_unverified(recorded: events.Reviewed) -> str:
     if recorded.not_reviewed or (recorded.models and not recorded.asked):
         return advise("Review it again, or read what is named yourself. {} chooses another model.", option("model"))
     if recorded.checks_skipped:
-        return advise("Review it again with {} MODEL.", option("model"))
+        return advise("Set SWARM_DAO_MODEL and its provider's key, or review it again with {} MODEL.", option("model"))
     return advise("Review it again with {} COMMAND.", option("check"))
