@@ -1,5 +1,5 @@
 name: Swarm DAO check
-description: Fail a pull request or merge group that changes critical paths without approval.
+description: Fail a pull request or merge group that changes critical paths without approval, or that fails its review.
 inputs:
   base:
     description: The branch, or the whole hash of the commit, whose rules apply.
@@ -14,8 +14,20 @@ inputs:
     description: The project's folder, if it is not the top of the repository.
     default: .
   token:
-    description: Fetches the change and reads comments. It needs to read contents, issues and pull requests.
+    description: Fetches the change and reads comments. It needs to read contents, issues and pull requests, and to write pull requests for a review's comment.
     default: ${{ github.token }}
+  check:
+    description: Whether to run the check. With false, the action only reviews.
+    default: "true"
+  review:
+    description: Whether to review the change, running none of its code. Give SWARM_DAO_MODEL and its key in env.
+    default: "false"
+  post:
+    description: Whether a review keeps one comment on the pull request up to date.
+    default: "true"
+  sarif:
+    description: A file to write the review to as SARIF, from the project's folder.
+    default: ""
 runs:
   using: composite
   steps:
@@ -42,12 +54,20 @@ runs:
       env:
         BASE: ${{ inputs.base }}
         HEAD: ${{ inputs.head }}
+        CHECK: ${{ inputs.check }}
+        REVIEW: ${{ inputs.review }}
+        POST: ${{ inputs.post }}
+        SARIF: ${{ inputs.sarif }}
         QUEUE_BRANCH: ${{ github.event.merge_group.head_ref }}
         SWARM_DAO_REQUEST: ${{ inputs.request }}
         DAO_GITHUB_TOKEN: ${{ inputs.token }}
         DAO_GITHUB_API_BASE: ${{ github.api_url }}
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
       run: |
+        if [[ ! "$CHECK $REVIEW $POST" =~ ^(true\ (true|false)|false\ true)\ (true|false)$ ]]; then
+          echo "::error::The inputs check, review and post are true or false, and check or review must be true."
+          exit 1
+        fi
         if [ -z "$BASE" ] || [ -z "$HEAD" ]; then
           echo "::error::This event has no pull request or merge group. Give the inputs base and head."
           exit 1
@@ -84,7 +104,17 @@ runs:
             echo "::warning::The pull request could not be fetched, so its comments may not count."
         fi
 
-        if [ -n "$DAO_GITHUB_TOKEN" ]; then
-          bash "$GITHUB_ACTION_PATH/examples/ci/hear-comments.sh" "$base" refs/swarm-dao/head
+        head=$(git rev-parse refs/swarm-dao/head) code=0
+        if [ "$CHECK" = true ]; then
+          if [ -n "$DAO_GITHUB_TOKEN" ]; then
+            bash "$GITHUB_ACTION_PATH/examples/ci/hear-comments.sh" "$base" refs/swarm-dao/head
+          fi
+          swarm-dao check --base "$base" --head refs/swarm-dao/head || code=$?
         fi
-        swarm-dao check --base "$base" --head refs/swarm-dao/head
+        if [ "$REVIEW" = true ]; then
+          words=(review --no-run --base "$base" --head "$head")
+          if [ "$POST" = true ] && [ -z "$QUEUE_BRANCH" ]; then words+=(--post); fi
+          if [ -n "$SARIF" ]; then words+=(--format sarif --output "$SARIF"); fi
+          swarm-dao "${words[@]}" || code=$?
+        fi
+        exit "$code"

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from swarm_dao_core.enforcement.ci_jobs import BITBUCKET, WORKFLOWS, ci_jobs
 from tests.support.ci import ROOT, ActionJob, Job, load, pull_request
 from tests.support.governed import LOGIN, Governed
 from tests.support.repo import Repo
@@ -240,3 +241,12 @@ def test_the_gitlab_recipe_waits_for_the_projects_own_pipeline_and_takes_no_keys
     trigger = recipe["project"]["trigger"]
     assert trigger["include"] == [{"project": "$CI_PROJECT_PATH", "ref": "$CI_COMMIT_SHA", "file": ".gitlab-ci.yml"}]
     assert (trigger["strategy"], "include" in recipe) == ("depend", False)
+
+
+def test_a_job_that_only_reviews_is_not_taken_for_the_check():
+    files = {
+        f"{WORKFLOWS}/swarm-dao{kind}.yml": (ROOT / f"examples/ci/github{kind}.yml").read_bytes()
+        for kind in ("-review", "")
+    }
+    files[BITBUCKET] = (ROOT / "examples/ci/bitbucket-review.yml").read_bytes()
+    assert [job.file for job in ci_jobs(list(files), files.get)] == [f"{WORKFLOWS}/swarm-dao.yml"]
