@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from swarm_dao_core.operations.enforcement.check import Check
 from swarm_dao_core.text import count, listing, printable
 
+from .actions_log import annotation
 from .console import next_lines, paint, wrapped
 
 _SHOWN, _STEPS = 20, 3
@@ -34,9 +35,4 @@ def annotations(found: Check) -> Iterator[str]:
     """Workflow commands, which GitHub shows beside the files."""
     for level, rulings in (("error", found.refusals), ("warning", found.notices)):
         for ruling in rulings[:_SHOWN]:
-            file = _escaped(ruling.path).replace(":", "%3A").replace(",", "%2C")
-            yield f"::{level} file={file},title=Swarm DAO::{_escaped(ruling.message)}"
-
-
-def _escaped(text: str) -> str:
-    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+            yield annotation(level, ruling.message, file=ruling.path)

@@ -34,11 +34,16 @@ def principles(dao: Context, source: Source) -> str:
     return quoted("file", dao.masked(text, "a prompt", once=True)) if text else ""
 
 
-def change_evidence(dao: Context, base: str, head: str, *, only: Collection[str] | None = None) -> ChangeEvidence:
-    """What reviewers read of the difference between two commits, or of `only` some of its paths."""
+def change_evidence(
+    dao: Context, base: str, head: str, *, only: Collection[str] | None = None, guided_by: str = ""
+) -> ChangeEvidence:
+    """What reviewers read of the difference between two commits, or of `only` some of its paths.
+
+    The commit `guided_by`, or else `base`, says which files are generated.
+    """
     repository = dao.project.clone()
     changes, renamed = _changed(repository, base, head, only)
-    return evidence_of(dao, repository, changes, renamed, base=base, after=source_at(dao, head))
+    return evidence_of(dao, repository, changes, renamed, base=guided_by or base, after=source_at(dao, head))
 
 
 def require_reviewable(dao: Context, base: str, head: str, changes: Sequence[Change]) -> None:

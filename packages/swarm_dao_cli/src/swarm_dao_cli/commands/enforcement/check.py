@@ -1,19 +1,20 @@
 """check, hooks."""
 
 import os
-import re
 from typing import Annotated
 
 import typer
 
 from swarm_dao_cli.commands.session import Json, answer_no, open_session
+from swarm_dao_cli.display.actions_log import defused, on_actions
 from swarm_dao_cli.display.check import annotations, check_lines
 from swarm_dao_cli.display.console import next_lines, print_json, say
+from swarm_dao_cli.host.ci_job import request_number
 from swarm_dao_cli.host.git import pre_commit_framework, pre_commit_hook
 from swarm_dao_cli.host.places import Places
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.operations.enforcement import check
-from swarm_dao_core.text import one_line, printable
+from swarm_dao_core.text import printable
 
 hooks = typer.Typer(help="Check every commit with a git hook.", no_args_is_help=True)
 
@@ -37,26 +38,19 @@ def check_command(
         raise InputError("--base is empty.", "Name the branch to merge into, such as origin/main.")
 
     if request is None and not staged:
-        number = _request_number(os.environ.get("SWARM_DAO_REQUEST", ""), "SWARM_DAO_REQUEST")
+        number = request_number(os.environ.get("SWARM_DAO_REQUEST", ""), "SWARM_DAO_REQUEST")
     else:
-        number = _request_number(request or "", "--request")
+        number = request_number(request or "", "--request")
 
     dao = open_session(create=True, adopt=False)
     found = check.check(dao, base=base, head="HEAD" if head is None else head, request=number)
     if as_json:
         print_json(found.json())
+    elif on_actions():
+        say(*annotations(found), *map(defused, check_lines(found)))
     else:
-        say(*(annotations(found) if os.environ.get("GITHUB_ACTIONS") == "true" else ()), *check_lines(found))
+        say(*check_lines(found))
     answer_no(when=not found.passed)
-
-
-def _request_number(given: str, source: str) -> int | None:
-    if given.strip() and not re.fullmatch(r"[1-9][0-9]{0,14}", given.strip()):
-        raise InputError(
-            f'{source} is "{one_line(given, 60)}", which is not the number of a pull or merge request.',
-            "Give the number alone, such as 7, or leave it empty.",
-        )
-    return int(given) if given.strip() else None
 
 
 @hooks.command()

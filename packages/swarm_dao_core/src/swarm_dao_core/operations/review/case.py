@@ -41,6 +41,7 @@ class Case:
     checker: Checker | None
     critical: tuple[str, ...]
     trust: Trust
+    guided_by: str = ""  # the commit whose principles apply, if not `base`, which an author chooses
 
     @cached_property
     def files(self) -> tuple[ChangedFile, ...]:

@@ -65,9 +65,9 @@ class Reading(NamedTuple):
 
 
 def read_change(case: Case, agenda: Agenda) -> Reading:
-    dao = case.dao
-    evidence = change_evidence(dao, case.base, case.head, only=agenda.only)
-    opening = reviewers.opening(case.proposal, principles(dao, source_at(dao, case.base)), case.commands)
+    dao, guide = case.dao, case.guided_by or case.base
+    evidence = change_evidence(dao, case.base, case.head, only=agenda.only, guided_by=guide)
+    opening = reviewers.opening(case.proposal, principles(dao, source_at(dao, guide)), case.commands)
     place = UnderReview(case.base, case.head, case.checker.setup.sandbox if case.checker else None)
     parts = [part for part in evidence.parts if part.paths or agenda.for_the_verifier or agenda.for_everyone]
     whole, jobs = len(parts) == 1, []

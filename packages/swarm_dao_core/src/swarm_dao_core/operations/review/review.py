@@ -93,10 +93,11 @@ def review(
         changes=changes,
         models=models,
         ask=dao.ask if run else asking_from(dao, place.base),
-        commands=setup.checks if setup else unrun_checks(dao, options, start, config),
+        commands=setup.checks if setup else unrun_checks(dao, options, place.base, config),
         checker=checker,
         critical=tuple(dict.fromkeys((*part.config.all_critical_paths, *config.all_critical_paths))),
         trust=(parts.on_this_machine if run else parts.in_ci)(dao, config),
+        guided_by=start if run else place.base,
     )
     checks, judgement = _run_and_judge(case, checker) if checker else ((), judge(case))
     # The record goes into this checkout, unstaged, whichever branch was reviewed.
