@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agents import CART, EMPTY_RAISES, PASS, PYTHON, finds
+from tests.support.agents import CART, EMPTY_RAISES, FAIL, PASS, PYTHON, finds
 
 MENDED = "def total(prices):\n    return sum(prices, 0)\n"
 
@@ -106,3 +106,16 @@ def test_what_code_found_closes_when_it_is_gone(branch):
     assert states(branch.dao.review(checks=["true"])) == ["open"]
     branch.write({"tests/test_cart.py": PYTHON["tests/test_cart.py"]})
     assert states(branch.dao.review(checks=["true"])) == ["closed"]
+
+
+def test_a_criterion_that_only_ci_found_unmet_can_be_waived_here(branch):
+    branch.approved("src/**")
+    branch.commit()
+    [unmet] = branch.review({"verifier": FAIL}, run=False).findings
+    branch.git("clean", "-qfd")
+    branch.dao.host.person = "Maintainer"
+
+    branch.dao.waive(1, [unmet.id], reason="Rounding comes later.")
+
+    assert "A discount lowers the total" in branch.dao.host.requests[-1].details
+    assert states(branch.review({"verifier": FAIL})) == ["waived"]

@@ -18,7 +18,7 @@ from swarm_dao_core.text import listing
 
 from .commits import HOOKLESS, Commits
 from .leftovers import deaf_settings, submodules_in
-from .worktree import _CACHES
+from .worktree import CACHES
 
 
 def unseen_work(repository: Commits, top: Path) -> str:
@@ -32,7 +32,7 @@ def unseen_work(repository: Commits, top: Path) -> str:
         path, commit = folder.relative_to(top).as_posix(), committed.get(folder)
         if any(folder.iterdir()) and not (commit and _is_a_copy(folder, repository.top / path, commit)):
             return f"work in the submodule {path}"
-    others = ("ls-files", "-z", "--others", *(f"--exclude={pattern}" for pattern in _CACHES))
+    others = ("ls-files", "-z", "--others", *(f"--exclude={pattern}" for pattern in CACHES))
     ignored = {*split_paths(git(top, *others, env=env))}
     ignored -= {*split_paths(git(top, *others, "--exclude-standard", env=env))}
     if own_files := sorted(path for path in ignored if not same_content(top / path, repository.top / path)):

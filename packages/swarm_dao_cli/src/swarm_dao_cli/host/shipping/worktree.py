@@ -38,7 +38,7 @@ from .stranded import Outskirts
 
 IN_HOME = "swarm-dao-worktrees"
 # What tools leave behind in a project whose .gitignore does not mention them.
-_CACHES = (
+CACHES = (
     *("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", ".venv/"),
     *("*.egg-info/", ".coverage", "node_modules/", ".gradle/", ".DS_Store"),
 )
@@ -236,7 +236,7 @@ class GitWorktree:
         return self._git("ls-files", "-z", "--others", "--exclude-standard", *options, *self._excluded(litter))
 
     def _excluded(self, litter: Sequence[str]) -> list[str]:
-        return [f"--exclude={pattern}" for pattern in (*_CACHES, *map(self._pattern, litter))]
+        return [f"--exclude={pattern}" for pattern in (*CACHES, *map(self._pattern, litter))]
 
     def _pattern(self, path: str) -> str:
         return re.sub(r"([\\*?\[ ])", r"\\\1", f"/{self._commits.prefix}{path}")

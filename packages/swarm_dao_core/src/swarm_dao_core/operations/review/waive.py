@@ -10,6 +10,7 @@ from swarm_dao_core.errors import InputError, RefusedError
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.findings import Finding, Origin, Severity
 from swarm_dao_core.governance.guidance import next_step, standing
+from swarm_dao_core.governance.obligations import obligations
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
@@ -80,7 +81,10 @@ def _of_the_run(dao: Context, proposal: Proposal) -> Iterator[Finding]:
 
 
 def _found_elsewhere(dao: Context, proposal: Proposal, names: Sequence[str]) -> Iterator[Finding]:
-    """CI's findings are on no record. An id comes from its line, so the person can still be shown that."""
+    """CI's findings are on no record. An id comes from its line or its criterion, so the person can still be shown that."""
+    for obligation in obligations(proposal):
+        if (name := Origin.UNMET.id_of(obligation.text)) in names:
+            yield Finding(id=name, by="CI", severity=Severity.HIGH, description=f"{obligation} was found unmet.")
     said = "Another review reported a fault on this line."
     for path, text in recorded_texts(dao, proposal):
         lines = text.split("\n")
