@@ -31,10 +31,16 @@ def calibration_lines(measured: Calibration) -> list[str]:
 
 
 def _row(marks: Marks) -> tuple[str, ...]:
-    return marks.name, _rate(marks.caught), _rate(marks.stopped), str(marks.undecided), listing(marks.models, 2)
+    return (
+        marks.name,
+        rate_words(marks.caught),
+        rate_words(marks.stopped),
+        str(marks.undecided),
+        listing(marks.models, 2),
+    )
 
 
-def _rate(rate: Rate) -> str:
+def rate_words(rate: Rate) -> str:
     return f"{rate.hits}/{rate.total} ({100 * rate.low:.0f}-{rate.high:.0%})"
 
 

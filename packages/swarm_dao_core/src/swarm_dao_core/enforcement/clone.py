@@ -32,6 +32,15 @@ class Commit(NamedTuple):
     changes: Sequence[Change]
 
 
+class Logged(NamedTuple):
+    """A commit of the log. `time` is the committer's, in seconds. A shallow clone's edge has no parents."""
+
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    message: str
+
+
 class Clone(Repository, Protocol):
     """Paths are from the repository's top. Only the last five methods change anything that a user can see."""
 
@@ -83,6 +92,12 @@ class Clone(Repository, Protocol):
 
     def messages(self, base: str, head: str) -> Sequence[str]:
         """The first few commit messages that `head` has and `base` lacks, oldest first, without merges."""
+
+    def log(self, tip: str, most: int) -> Sequence[Logged]:
+        """The latest commits that `tip` contains, each before its parents."""
+
+    def line_counts(self, commits: Sequence[Logged]) -> Mapping[str, Mapping[str, int]]:
+        """By commit and then by path, how many lines it adds or removes against its first parent."""
 
     def staged(self) -> tuple[str, Sequence[Change]]:
         """HEAD or the empty tree, and what the index changes in it."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from swarm_dao_core.diff import Blob, Change
-from swarm_dao_core.enforcement.clone import Branch, Commit, Merged
+from swarm_dao_core.enforcement.clone import Branch, Commit, Logged, Merged
 from swarm_dao_core.errors import DaoError, InputError, RefusedError
 from swarm_dao_core.paths import few_places
 from swarm_dao_core.review.secret_files import untracked_secret_files
@@ -103,6 +103,25 @@ class GitClone(Branches):
         options = ("--no-merges", "--reverse", "--no-commit-header", "--format=%B%x00")
         found = self._git("rev-list", *options, head, f"^{base}").split("\0")
         return [message.strip() for message in found if message.strip()][:_MESSAGES]
+
+    def log(self, tip: str, most: int) -> Sequence[Logged]:
+        options = (f"--max-count={most}", "--date-order", "--no-commit-header", "--encoding=UTF-8")
+        printed = git_bytes(self.top, "rev-list", *options, "--format=%ct %H %P%n%B%x00", tip, "--", env=PLAIN)
+        found = re.findall(r"(\d*) (\w+) (.*)\n([^\0]*)\0", printed.decode(errors="replace"))
+        return [Logged(name, tuple(parents.split()), int(at or 0), text.strip()) for at, name, parents, text in found]
+
+    def line_counts(self, commits: Sequence[Logged]) -> Mapping[str, Mapping[str, int]]:
+        pairs = "".join(f"{it.id} {it.parents[0]}\n" for it in commits).encode()
+        options = ("--stdin", "--always", "-r", "-z", "--numstat", "--no-renames")
+        counts: dict[str, dict[str, int]] = {}
+        files: dict[str, int] = {}
+        for item in split_paths(self._git("diff-tree", *options, stdin=pairs) if commits else ""):
+            if "\t" in item:
+                *lines, path = item.split("\t", 2)
+                files[path] = sum(int(number) for number in lines if number != "-")
+            else:
+                files = counts[item] = {}
+        return counts
 
     def staged(self) -> tuple[str, Sequence[Change]]:
         self._require_resolved()

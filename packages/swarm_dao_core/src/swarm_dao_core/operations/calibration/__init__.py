@@ -1,1 +1,1 @@
-"""Measuring a panel."""
+"""Measuring a panel, and the reviewers."""

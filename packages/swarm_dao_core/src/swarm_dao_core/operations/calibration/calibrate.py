@@ -32,7 +32,7 @@ from swarm_dao_core.text import count
 from .projects import SampleProject, StillProject
 
 BUILT_IN, OWN = "built-in", "own"
-_CHARACTERS_A_TOKEN = 4
+CHARACTERS_A_TOKEN = 4
 _SILENT_ROUNDS = 2  # with no reply to this many rounds' calls in a row, the rest would fail too
 
 
@@ -187,7 +187,7 @@ def _plan(case_rounds: list[_CaseRound], kept: Mapping[str, object]) -> Calibrat
         seats=len(case_rounds[0].terms.roster),
         calls=len(wanted),
         reused=len(kept),
-        input_tokens=sum(len(question.prompt) for question in wanted.values()) // _CHARACTERS_A_TOKEN,
+        input_tokens=sum(len(question.prompt) for question in wanted.values()) // CHARACTERS_A_TOKEN,
     )
 
 
