@@ -52,6 +52,16 @@ def test_a_merge_is_one_case_and_neither_its_revert_nor_a_slip_within_it_is_anot
     assert (choice.cases[0].lines, choice.cases[0].reason) == (4, "It lost orders.")
 
 
+def test_a_revert_counts_though_the_file_had_moved(past):
+    good, bad = past.add("good"), past.add("bad", 3)
+    past.git("mv", "src/bad.py", "src/moved.py")
+    past.change("Move it", {})
+    past.change(f"Drop it\n\nThis reverts commit {bad}.", {"src/moved.py": ""})
+    past.grow_old()
+
+    assert ids(chosen(past)) == [bad, good]
+
+
 def test_what_says_nothing_of_a_defect_is_passed_over_and_counted(past):
     past.add("good")
     past.revert(past.revert(past.add("twice")))

@@ -105,12 +105,19 @@ class _Chooser:
         if unfit := self._sizes[undone.id].unfit:
             return unfit
         changes, landed = self._telling(undone), history.landing(by)
-        if self._left_at(changes, landed.parents[0]) - self._left_at(changes, landed.id) < _HALF:
-            return "not really undone"
+        if not self._undoes(landed, changes):
+            # Files may have been moved or reformatted meanwhile. The revert then shows the change as it had become.
+            become = [it._replace(old=it.new, new=it.old) for it in self._telling(by)]
+            if not (_same_words(changes, become) and self._undoes(landed, become)):
+                return "not really undone"
+            changes = become
         was_reverted = any(history.landing(it.undone) == landed for it in self._reverts)
         if was_reverted or self._came_back(changes, landed):
             return "came back"
         return "" if self._can_review(undone) else "cannot be shown to a model"
+
+    def _undoes(self, landed: Logged, changes: Sequence[Change]) -> bool:
+        return self._left_at(changes, landed.parents[0]) - self._left_at(changes, landed.id) >= _HALF
 
     def _telling(self, commit: Logged) -> list[Change]:
         """The files that show whether a change is there: its code, if it has any. Tests often outlive a revert."""
@@ -184,6 +191,18 @@ def _left(changes: Sequence[Change], texts: Mapping[str, str]) -> float:
     """The share of a change's edits that these texts have: its added lines there, and its removed ones gone."""
     kept = [it for change in changes for it in _edits_kept(change, texts.get(change.path, ""))]
     return sum(kept) / len(kept) if kept else 0
+
+
+def _same_words(first: Sequence[Change], second: Sequence[Change]) -> bool:
+    """Whether the second adds and removes most of the words that the first does, wherever they are."""
+
+    def words(changes: Sequence[Change]) -> Counter[str]:
+        old = Counter(word for it in changes for word in re.findall(r"\w+", it.old))
+        new = Counter(word for it in changes for word in re.findall(r"\w+", it.new))
+        return Counter([*(f"+{it}" for it in (new - old).elements()), *(f"-{it}" for it in (old - new).elements())])
+
+    wanted = words(first)
+    return (wanted & words(second)).total() > _HALF * wanted.total()
 
 
 def _edited(change: Change) -> set[str]:
