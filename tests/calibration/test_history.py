@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from swarm_dao_cli import open_dao
 from tests.support.agents import CART, EMPTY_RAISES, Agents, finds, proof
 from tests.support.model_server import ModelServer, Reply, failure
 from tests.support.processes import wait_until
@@ -177,3 +178,9 @@ def test_a_commit_that_does_not_install_keeps_its_finding_unproved(store, tmp_pa
 
     assert (measured["reviewers"]["revertedBlocked"]["hits"], measured["reviewers"]["proved"]["hits"]) == (1, 0)
     assert measured["notes"][0].startswith("No proof ran on 1 commit. `false` could not install")
+
+
+def test_the_library_measures_too(store, server):
+    dao = open_dao(store.root)
+
+    assert dao.plan_history(2).calls == dao.calibrate_history(2).asked == len(server.requests) == 8

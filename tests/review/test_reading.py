@@ -71,6 +71,7 @@ def test_a_reviewer_that_gives_no_answer_leaves_it_unverified_and_loses_no_findi
 
     assert (silent.result, silent.not_reviewed) == ("unverified", (CART,))
     assert "The tracer gave no usable answer" in silent.unverified
+    assert "as auditor, verifier." in silent.report().text
     assert [it.state for it in branch.review().findings] == ["open"]
     assert branch.review().result == "passed"
 

@@ -3,6 +3,7 @@
 # ruff: noqa: F401 - every import is an export
 # mypy: implicit-reexport
 
+from .calibration.history_marks import HistoryCalibration
 from .calibration.marks import Calibration, Marks
 from .enforcement.grants import Grant
 from .enforcement.guard import Ruling
@@ -12,10 +13,12 @@ from .governance.config import Config, Mode
 from .governance.content import Content
 from .governance.differences import Difference
 from .governance.draft import Fields
+from .governance.findings import Finding
 from .governance.reports import Control, DryRun, GateResult
 from .governance.rules import Rules
 from .governance.tally import Round, Verdict
 from .operations.calibration.calibrate import CalibrationPlan
+from .operations.calibration.history import HistoryPlan
 from .operations.config_sources import EffectiveConfig
 from .operations.context import Ref
 from .operations.decisions.relay import DispatchPlan
@@ -36,6 +39,7 @@ from .operations.record.dashboard import Dashboard
 from .operations.record.export import Report
 from .operations.record.list_status import Overview
 from .operations.record.verify import Verification
+from .operations.review.options import ReviewOptions
 from .operations.settings import SeatRow
 from .operations.shipping.options import Options
 from .operations.shipping.prune import Pruned

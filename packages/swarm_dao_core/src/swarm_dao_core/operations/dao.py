@@ -3,7 +3,7 @@
 from swarm_dao_core.panel import suggest
 
 from . import config_sources, graph, ledger, metrics, models, planning, settings, signals
-from .calibration import calibrate
+from .calibration import calibrate, history
 from .context import Context
 from .decisions import amend, decide, deliberate, gates, propose, relay, vote_approve_veto
 from .enforcement import approve as changes
@@ -34,6 +34,8 @@ class Dao(Context):
     agents = settings.agents
     plan_calibration = calibrate.plan_calibration
     calibrate = calibrate.calibrate
+    plan_history = history.plan_history
+    calibrate_history = history.calibrate_history
 
     decide = decide.decide
     update = propose.update

@@ -93,7 +93,8 @@ class _Judge:
             *conflict_faults(case.changes),
             *faults,
         ]
-        was_read = is_known or any(not it.failure for it in reading.heard)
+        readers = set(case.models) if is_known else {it.role for it in reading.heard if not it.failure}
+        was_read = bool(readers)
         gaps = self._gaps(reading, answers, was_read=was_read)
         if case.checker is None and not was_read and not gaps and not reading.left_out:
             gaps = ["No model read it, and none of it was run."]
@@ -107,7 +108,7 @@ class _Judge:
             findings=tuple(it for it in now if it != self._before.get(it.id)),
             answers=tuple(answers),
             models=tuple(
-                Reader(role=role, model=model_label(it) or "") for role, it in case.models.items() if was_read
+                Reader(role=role, model=model_label(it) or "") for role, it in case.models.items() if role in readers
             ),
             asked=self._asked if was_read and not gaps else "",
             faults=tuple(one_line(fault, 1000) for fault in faults),

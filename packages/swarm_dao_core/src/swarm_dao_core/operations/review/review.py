@@ -241,7 +241,7 @@ def _waiving_elsewhere(found: Review, blocking: Sequence[Finding]) -> str:
 
     def is_found_again(it: Finding) -> bool:
         on_a_line = it.is_from(Origin.REVIEWER) and it.evidence is not Evidence.NOT_FOUND and it.path in found.changes
-        return on_a_line or it.is_from(Origin.SECRET) or it.is_from(Origin.WEAKENING)
+        return on_a_line or not it.is_from(Origin.REVIEWER)
 
     # The branch's own record could give any text as an id.
     named = [it for it in blocking if _ID.fullmatch(it.id)]

@@ -81,7 +81,7 @@ def _of_the_run(dao: Context, proposal: Proposal) -> Iterator[Finding]:
 
 
 def _found_elsewhere(dao: Context, proposal: Proposal, names: Sequence[str]) -> Iterator[Finding]:
-    """CI's findings are on no record. An id comes from its line or its criterion, so the person can still be shown that."""
+    """CI's findings are on no record. An id comes from its line or its criterion, so that can still be shown."""
     for obligation in obligations(proposal):
         if (name := Origin.UNMET.id_of(obligation.text)) in names:
             yield Finding(id=name, by="CI", severity=Severity.HIGH, description=f"{obligation} was found unmet.")
