@@ -73,10 +73,11 @@ def test_a_run_that_was_blocked_leads_its_own_page_and_is_named_on_its_proposals
 
     pages = [shop.run("export", *args, "-m", "-o", "-").stdout for args in ([run["id"]], ["--session", "last"], [1])]
 
-    assert [page.partition(":")[0] for page in pages] == ["# Blocked", "# Blocked", "# Approved"]
+    assert [page.partition(":")[0] for page in pages] == ["# Blocked", "# Blocked", "# Blocked by a finding"]
     assert "**Last run:** Blocked." in pages[2]
     for page in pages:
-        assert "**high**: Anyone can set the price." in page
+        assert page.count("\n> Anyone can set the price.") == 1
+        assert "swarm-dao resume 1" in page
         assert "a1B2" not in page
         assert str(shop.agents.folder) not in page
 

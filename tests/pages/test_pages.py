@@ -1,45 +1,27 @@
 """What the pages say, in both formats."""
 
-import html
 import itertools
+import json
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from swarm_dao_core import InputError, ModelError, NotFoundError
 from swarm_dao_core.pages.drawing import spans_by_task, task_graph
 from swarm_dao_core.planning.plan import Task
 from tests.legacy.test_original import files as old_files
-from tests.pages.conftest import MARKUP
+from tests.pages.conftest import MARKUP, OBJECTION, as_html, in_order, words
 from tests.support.panel import PROPOSAL, SEATS, make_dao, outputs, reply
-
-GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
-def as_html(dao, ref, kind, **options):
-    text = dao.export(ref, format=kind, **options).text
-    return GFM.render(text) if kind == "markdown" else re.search(r"(?s)<main>.*</main>", text)[0]
-
-
-def words(markup):
-    spaced = re.sub(r"<[^>]*>", " ", re.sub(r"</?code>", "`", markup))
-    return " ".join(html.unescape(spaced).replace("\u200b", "").split())
-
-
-@pytest.fixture(params=["html", "markdown"])
-def read(request):
-    return lambda dao, ref=None, **options: words(as_html(dao, ref, request.param, **options))
 
 
 def test_the_verdict_comes_first_and_the_reasons_follow_in_order(contested, read):
     page = read(contested, 1)
 
-    order = ["Approved", "Add a dark theme", "spec-writer: No reply.", "Weighted votes", "75%", "9 for, of 12 cast"]
-    order += ["80%", "Scores", "Dissent", "The contrast is too low.", "Gates", "Plan", "Timeline", "Cost of the review"]
-    assert re.search(".*".join(map(re.escape, order)), page), page
+    order = ["Approved", "Add a dark theme", "spec-writer: No reply.", "Dissent", "The contrast is too low."]
+    order += ["Weighted votes", "75%", "9 for, of 12 cast", "80%", "Scores", "Gates", "Plan", "Timeline", "Cost of"]
+    assert in_order(page, *order), page
     assert "6 ballots, 1 seat absent" in page
 
 
@@ -125,12 +107,56 @@ def test_markup_stays_text_in_every_page(marked_up):
         assert kind == "html" or "@maintainer" not in page
 
 
-def test_paths_of_any_machine_are_cut_and_routes_are_kept(read):
+def test_a_hold_leads_with_the_objection_and_stays_in_view_once_overridden(held, read):
+    before = read(held, 1)
+    held.approve(1)
+
+    assert in_order(before.partition("Votes")[0], "Held for a person", "critic, against", OBJECTION)
+    assert in_order(read(held, 1).partition("Next")[0], "Approved", OBJECTION, "Was held", "objection: critic voted")
+
+
+def test_a_rejection_leads_with_its_reasons(read):
+    dao = make_dao(dict.fromkeys(SEATS[1:], reply("against", 5, OBJECTION)))
+    dao.decide(**PROPOSAL)
+
+    assert in_order(read(dao, 1).partition("Votes")[0], "Rejected", OBJECTION)
+
+
+def test_a_seats_findings_stand_with_its_dissent(read):
+    fault = {"severity": "high", "description": "It is never read.", "path": "src/theme.py", "quote": "DARK = 1"}
+    said = json.dumps(json.loads(reply("against", 3, OBJECTION)) | {"findings": [fault]})
+    dao = make_dao({"critic": said}, files={"src/theme.py": "DARK = 1\n"})
+    dao.decide(**PROPOSAL)
+
+    dissent = read(dao, 1).partition("Dissent")[2].partition("Weighted votes")[0]
+
+    assert in_order(dissent, OBJECTION, "High", "src/theme.py:1", "It is never read.", "DARK = 1", "Quoted:"), dissent
+    assert dissent.count("It is never read.") == 1
+
+
+def test_the_index_names_what_waits_and_its_tiles_add_up_to_its_list(held, read):
+    held.host.replies = {}
+    for title in ("Ready", "Started", "Stopped"):
+        held.decide(**PROPOSAL | {"title": title, "affected_paths": [f"src/{title}.py"]})
+    for number in (3, 4):
+        held.execute(number)
+    held.veto(4, reason="No.")
+
+    tiles = re.findall(r'class="tile [^>]*><span>[^<]*</span><b>(\d+)', held.export().text)
+
+    assert tiles == ["1", "1", "1", "1"]
+    assert "| 1 | 1 | 1 | 1 |" in held.export(format="markdown").text
+    first = read(held).partition("Next")[0]
+    assert in_order(first, "Waiting for a person", "Held for a person", "Add a dark theme", OBJECTION)
+    assert "Ready" not in first
+
+
+def test_folders_that_are_not_this_machines_own_are_kept(read):
     dao = make_dao()
-    text = r"See /home/dev/a.py, C:\Users\dev\b.py, /tmp/x1/y/c.py and file:///Users/dev/d.py for /api/v1/orders."
+    text = r"Move /var/log/a.log to /srv/a.log, /home/web/b to /home/api/b and C:\data\c to D:\data\c."
     dao.propose(**PROPOSAL | {"description": text})
 
-    assert r"See ~/a.py, ~\b.py, …/c.py and ~/d.py for /api/v1/orders." in read(dao, 1)
+    assert text in read(dao, 1)
 
 
 def test_bad_requests_are_named(contested):

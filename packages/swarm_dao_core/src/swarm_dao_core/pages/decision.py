@@ -7,22 +7,23 @@ import attrs
 
 from swarm_dao_core.codec import to_json
 from swarm_dao_core.governance import events
-from swarm_dao_core.governance.ballot import Absence, Ballot, total_usage
-from swarm_dao_core.governance.guidance import next_step
+from swarm_dao_core.governance.ballot import Ballot, Usage, total_usage
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.reports import Control
 from swarm_dao_core.governance.scoring import one_decimal
 from swarm_dao_core.governance.tally import Round, Verdict
-from swarm_dao_core.governance.vocabulary import Outcome, Position
+from swarm_dao_core.governance.vocabulary import Position
 from swarm_dao_core.panel.polling import model_label
 from swarm_dao_core.record.audit import audit_rows
 from swarm_dao_core.record.entry import NEWER
 from swarm_dao_core.record.history import History
-from swarm_dao_core.text import count, listing
+from swarm_dao_core.text import count, listing, one_line
 from swarm_dao_core.views.rows import dry_run_rows, gate_rows
-from swarm_dao_core.views.verdict import Voice, absences, dissent, facts, headline, voices
+from swarm_dao_core.views.verdict import Voice, absences, dissent, facts, voices
 
 from .drawing import View, stacked
+from .review import finding_view, review_view
+from .standing import Stage, is_over, leads, past_holds, stage, tone, verdict_words
 
 _AXES = {
     "user_impact": ("User impact", True),
@@ -33,31 +34,26 @@ _AXES = {
 }
 _ANSWERS = {"ballot-cast", "seat-absent"}
 _ACTIONS = {"gates-ran": "Gates run", "dry-ran": "Dry run"}
-
-
-def tone(proposal: Proposal) -> str:
-    """How the verdict should strike a reader: good, bad, warn or plain."""
-    if proposal.ending or proposal.outcome is Outcome.REJECTED:
-        return "bad"
-    if proposal.override:
-        return "warn"
-    if proposal.outcome is Outcome.APPROVED and not (proposal.control and proposal.control.blockers):
-        return "good"
-    return "warn" if proposal.outcome else "plain"
+_REASON_IN_A_ROW = 600
 
 
 def verdict_view(proposal: Proposal) -> View:
     """The little that a list needs."""
-    lines = facts(proposal)
+    lines = [*facts(proposal), *past_holds(proposal)]
     if proposal.original:
         lines.append(("Origin", "Imported. The original tool kept no thresholds, so any shown are the defaults."))
     lines += [("Absent", f"{', '.join(seats)}: {reason}") for reason, seats in absences(proposal).items()]
-    lines += [("Result", done.result) for done in proposal.happened(events.Executed)]
+    if not is_over(proposal):  # or it would still say that work may start
+        lines += [
+            ("Result", it.result) for it in proposal.happened(events.Executed) if it.commit or not proposal.landed
+        ]
     return {
         "name": proposal.name,
         "uid": proposal.uid,
         "title": proposal.content.title,
-        "headline": headline(proposal),
+        "headline": verdict_words(proposal),
+        "stage": stage(proposal),
+        "leads": leads(proposal),
         "tone": tone(proposal),
         "type": proposal.content.type,
         "zone": proposal.zone,
@@ -75,9 +71,9 @@ def damaged_view(name: str, uid: str, faults: Sequence[str]) -> View:
         "uid": uid,
         "title": f"The record of proposal {name} cannot be read whole",
         "headline": "Needs a newer swarm-dao" if any(NEWER in fault for fault in faults) else "Damaged",
+        "stage": Stage.WAITING,
         "tone": "bad",
         "facts": [("Fault", fault) for fault in faults],
-        "next": "It grants nothing until then. `swarm-dao verify` checks the whole record.",
     }
 
 
@@ -87,23 +83,26 @@ def decision_view(proposal: Proposal, history: History[events.Event]) -> View:
     every = voices(proposal)
     opinions = every[len(proposal.ballots) :] if view["by_rules"] else every
     dissenters = [voice for voice in dissent(proposal) if voice in opinions or voice not in every]
-    return view | {
-        "next": next_step(proposal),
-        "hash": proposal.content.hash,
-        "content": _content(proposal),
-        "votes": counted and _votes(*counted, every),
-        "dissent": [voice._asdict() for voice in dissenters],
-        "voices": [voice._asdict() for voice in opinions if voice not in dissenters],
-        "findings": [_findings(ballot) for ballot in proposal.ballots] if view["by_rules"] else [],
-        "score": _score(proposal),
-        "gates": proposal.control and _gates(proposal, proposal.control),
-        "reach": dry_run_rows(proposal.dry_run, 12) if proposal.dry_run else [],
-        "calls": _calls(history),
-        "no_calls": "Unknown: the ballots came with no record of it."
-        if proposal.ballots and not view["by_rules"]
-        else "No seat has asked a model.",
-        "timeline": _timeline(proposal, history),
-    }
+    return (
+        view
+        | review_view(proposal)
+        | {
+            "hash": proposal.content.hash,
+            "content": _content(proposal),
+            "votes": counted and _votes(*counted, every) | {"carried": view["tone"] == "good"},
+            "dissent": [_voice(voice, proposal) for voice in dissenters],
+            "voices": [_voice(voice, proposal) for voice in opinions if voice not in dissenters],
+            "rule_panel": [_observations(ballot) for ballot in proposal.ballots] if view["by_rules"] else [],
+            "score": _score(proposal),
+            "gates": proposal.control and _gates(proposal, proposal.control),
+            "reach": dry_run_rows(proposal.dry_run, 12) if proposal.dry_run else [],
+            "calls": _calls(history),
+            "no_calls": "Unknown: the ballots came with no record of it."
+            if proposal.ballots and not view["by_rules"]
+            else "No model was asked.",
+            "timeline": _timeline(proposal, history),
+        }
+    )
 
 
 def counted_round(proposal: Proposal) -> tuple[Round, Verdict] | None:
@@ -144,7 +143,18 @@ def _votes(round_: Round, verdict: Verdict, every: Sequence[Voice]) -> View:
     return {"weights": weights, "bars": [approval, quorum] if verdict.quorum_met else [quorum]}
 
 
-def _findings(ballot: Ballot) -> View:
+def _voice(voice: Voice, proposal: Proposal) -> View:
+    """With a seat's findings apart from its reasoning."""
+    for ballot in (*proposal.ballots, *proposal.objections):
+        words = [ballot.reasoning, *(fault.description for fault in ballot.faults)]
+        if ballot.seat == voice.name and ballot.faults and all(it in voice.reasoning for it in words):
+            # A seat's finding weighs through its vote. Only a review's is open or closed.
+            found = [finding_view(fault) | {"state": "", "tone": "plain"} for fault in ballot.faults]
+            return voice._asdict() | {"reasoning": ballot.reasoning, "findings": found}
+    return voice._asdict() | {"findings": []}
+
+
+def _observations(ballot: Ballot) -> View:
     faults = [finding for finding in ballot.findings if finding.fix]
     states = {Position.AGAINST: "bad", Position.ABSTAIN: "plain", Position.FOR: "warn" if faults else "good"}
     found = [(finding.text, finding.fix) for finding in ballot.findings] or [(ballot.reasoning, "")]
@@ -172,7 +182,7 @@ def _gates(proposal: Proposal, control: Control) -> View:
     rows = sorted(gate_rows(proposal, full=True), key=lambda row: list(tones).index(row[0]))
     gates = [{"id": gate, "state": state, "tone": tones[state], "message": text} for state, gate, text in rows]
     passed = sum(state == "passed" for state, _, _ in rows)
-    return {"all": gates, "passed": passed, "blocking": len(control.blockers), "checklist": to_json(control.checklist)}
+    return {"all": gates, "passed": passed, "blocking": len(control.blockers)}
 
 
 def _content(proposal: Proposal) -> View:
@@ -194,21 +204,23 @@ def _content(proposal: Proposal) -> View:
 
 
 def _calls(history: History[events.Event]) -> View | None:
-    """What the seats took in every round, those that an edit voided too."""
-    by_seat: dict[str, list[Ballot | Absence]] = {}
+    """What the seats and the reviewers took in every round, those that an edit voided too."""
+    models: dict[str, dict[str, None]] = {}
+    spent: dict[str, list[Usage]] = {}
     for event in (event for entry in history.entries for event in entry.events):
         answer = getattr(event, "ballot", None) or getattr(event, "absence", None)
         if answer and answer.model:
-            by_seat.setdefault(answer.seat, []).append(answer)
+            name, asked, usage = answer.seat, [model_label(answer.model) or ""], answer.usage
+        elif isinstance(event, events.Reviewed) and event.usage != Usage():
+            name, asked, usage = "the reviewers", [reader.model for reader in event.models], event.usage
+        else:
+            continue
+        models.setdefault(name, {}).update(dict.fromkeys(asked))
+        spent.setdefault(name, []).append(usage)
     rows = [
-        {
-            "name": seat,
-            "model": listing(dict.fromkeys(model_label(answer.model) or "" for answer in answers)),
-            "usage": to_json(total_usage(answer.usage for answer in answers)),
-        }
-        for seat, answers in by_seat.items()
+        {"name": name, "model": listing(models[name]), "usage": to_json(total_usage(spent[name]))} for name in spent
     ]
-    total = total_usage(answer.usage for answers in by_seat.values() for answer in answers)
+    total = total_usage(usage for calls in spent.values() for usage in calls)
     return {"rows": rows, "usage": to_json(total)} if rows else None
 
 
@@ -243,4 +255,9 @@ def row_view(proposal: Proposal) -> View:
             view["facts"].append(("Dissent", dissenters))
     if paths := listing(proposal.content.affected_paths, 12):
         view["facts"].append(("Scope", paths))
+    view["facts"] += [(f"Finding, {it.state}", one_line(str(it), _REASON_IN_A_ROW)) for it in proposal.findings]
+    speakers: dict[str, list[str]] = {}
+    for voice in dict.fromkeys((*dissent(proposal), *voices(proposal))) if not view["by_rules"] else ():
+        speakers.setdefault(one_line(voice.reasoning, _REASON_IN_A_ROW), []).append(voice.name)
+    view["facts"] += [(listing(names, 2), reason) for reason, names in speakers.items()]
     return view

@@ -9,7 +9,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, select_autoescape
 from markupsafe import Markup
 
-from swarm_dao_core.markdown import CODE_SPAN, literal, literal_quote
+from swarm_dao_core.markdown import CODE_SPAN, fenced, inert, literal, literal_quote
 from swarm_dao_core.secrets.masker import each_text
 from swarm_dao_core.shipping.budget import duration
 from swarm_dao_core.text import count, dollars, printable
@@ -37,6 +37,7 @@ def _environment() -> Environment:
         "prose": _prose,
         "text": literal,
         "quoted": literal_quote,
+        "fenced": lambda text: inert(fenced(text.splitlines())),
         "dollars": _dollars,
         "number": _number,
     }

@@ -1,5 +1,6 @@
 """A proposal, a run or the whole DAO as one page that can be shared. It only reads."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,16 +14,18 @@ from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.shipping import runs
 from swarm_dao_core.pages.decision import damaged_view, decision_view, row_view
 from swarm_dao_core.pages.drawing import View, trend_line
+from swarm_dao_core.pages.standing import Stage, way_forward
 from swarm_dao_core.pages.work import plan_view, run_view
 from swarm_dao_core.planning.planner import plan_for
 from swarm_dao_core.record.fold import Folded, fold_files
 from swarm_dao_core.record.health import MEASURE_NAMES
 from swarm_dao_core.record.summary import Query
-from swarm_dao_core.shipping.run import Run
+from swarm_dao_core.shipping.run import Milestone, Run
 
 from . import dashboard
 
 LAST_RUN = "last"
+_WAITING_SHOWN = 5
 
 
 class Format(StrEnum):
@@ -87,16 +90,27 @@ def _of_run(dao: Context, run: Run) -> tuple[str, View]:
 
 
 def _of_decision(dao: Context, uid: str, run: Run | None) -> View:
-    folded, view = ledger.read_folder(dao, uid), {"run": run and run_view(run, runs.pitfalls(dao))}
-    if faults := _faults(dao, folded):
-        return view | {"decision": damaged_view(folded.proposal.name if folded.proposal else uid, uid, faults)}
-    if (proposal := folded.proposal) is None:  # a run outlives a checkout of another branch
-        return {**view, "decision": None}
-    proposal = landed.told(dao, proposal)
-    planned = not (proposal.content.amendment_payload or proposal.original or proposal.from_change or proposal.landed)
-    has_work = planned and proposal.status in LIVE | AUTHORISED
-    plan = plan_view(plan_for(proposal)) if has_work and not run else None
-    return view | {"decision": decision_view(proposal, folded.history), "plan": plan}
+    folded, merged = ledger.read_folder(dao, uid), run is not None and _is_in_checkout(dao, run)
+    faults = _faults(dao, folded)
+    # A run outlives a checkout of another branch, and so may have no proposal.
+    proposal = ledger.show_in_full(dao, uid) if folded.proposal and not faults else None
+    view: View = {"run": run and run_view(run, runs.pitfalls(dao), proposal, in_checkout=merged), "decision": None}
+    if faults:
+        view["decision"] = damaged_view(folded.proposal.name if folded.proposal else uid, uid, faults)
+        return view | {"next": "It grants nothing until then. `swarm-dao verify` checks the whole record."}
+    if proposal:
+        planned = not (proposal.content.amendment_payload or proposal.original or proposal.from_change)
+        has_work = planned and not (proposal.changes or proposal.ending) and proposal.status in LIVE | AUTHORISED
+        view["plan"] = plan_view(plan_for(proposal)) if has_work and not run else None
+        view["decision"] = decision_view(proposal, folded.history)
+    return view | {"next": way_forward(proposal, run, in_checkout=merged)}
+
+
+def _is_in_checkout(dao: Context, run: Run) -> bool:
+    space, ended = dao.project.workspace(), run.latest.get(Milestone.ENDED)
+    if not (ended and ended.commit and space.resolve(run.head)):
+        return False
+    return space.merge_base(run.head, "HEAD") == run.head
 
 
 def _faults(dao: Context, folded: Folded) -> list[str]:
@@ -116,7 +130,9 @@ def _of_dao(dao: Context) -> View:
         if faults := _faults(dao, folded) or row.get("faults"):
             rows.append(damaged_view(row["name"], row["uid"], faults))
         elif folded.proposal:
-            rows.append(row_view(attrs.evolve(folded.proposal, landed=row.get("landed"))) | {"name": row["name"]})
+            proposal = attrs.evolve(folded.proposal, landed=row.get("landed"), name=row["name"])
+            rows.append(row_view(ledger.with_predecessors(dao, proposal)))
+    at = Counter(row["stage"] for row in rows)
     return {
         "board": board,
         "health": dashboard.health_line(board),
@@ -124,4 +140,6 @@ def _of_dao(dao: Context) -> View:
         "trend": trend_line(board["trend"]),
         "seats": dashboard.seat_rows(board),
         "rows": rows,
+        "stages": [(stage, at[stage]) for stage in Stage],
+        "waiting": [row for row in rows if row["stage"] is Stage.WAITING][:_WAITING_SHOWN],
     }
