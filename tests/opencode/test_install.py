@@ -8,7 +8,7 @@ from swarm_dao_core.inputs import front_matter
 from tests.support.panel import SEATS
 
 CRITIC = ".opencode/agents/dao-critic.md"
-COMMANDS = "init status propose deliberate decide vote show plan execute forge amend audit"
+COMMANDS = "init status propose deliberate decide vote show plan execute forge amend audit review ship fix"
 OWN = {
     "opencode.jsonc": '// mine\n{"model": "a/b", "permission": {"bash": "deny"},}\n',
     ".opencode/opencode.json": "{ broken",

@@ -10,7 +10,7 @@ import pytest
 
 from swarm_dao_core.sandbox.choice import Leave
 from tests.sandbox.test_intruders import FILES, VARIABLES, WRITTEN, World
-from tests.support.agents import CART, CLEAN, PASS, allow
+from tests.support.agents import CART, SOUND, allow
 from tests.support.model_server import Reply
 from tests.support.opencode import VERSIONS, OpenCode
 from tests.support.panel import reply
@@ -24,9 +24,9 @@ def crew(worker, reviewer=()):
     """A script in which the worker makes these tool calls, one after another, and the reviewers pass its work."""
 
     def script(request):
-        verdict = PASS if "You verify" in request.text else CLEAN if "You audit" in request.text else None
-        left = list(reviewer if verdict else worker)[len(request.tool_results) :]
-        return Reply(tool_calls=left[:1]) if left else verdict["say"] if verdict else "Done."
+        reviews = "# Your role: " in request.text
+        left = list(reviewer if reviews else worker)[len(request.tool_results) :]
+        return Reply(tool_calls=left[:1]) if left else SOUND if reviews else "Done."
 
     return script
 
@@ -58,6 +58,11 @@ def test_a_worker_reads_nothing_and_changes_nothing(version, confined, monkeypat
             host.turn()  # by now OpenCode has made its own changes in the home
             before = {path: was for path, was in world.state().items() if not OWN_STATE.search(str(path))}
             report = host.call("dao_ship", proposalId=1)
+            # Its traps are work that cannot be committed, which stops a run until a person goes on without it.
+            if confined:
+                assert "cannot reach the branch" in report, report
+                host.children = crew([host.write_call("src/done.txt", "done\n")], own_tools)
+                report = host.call("dao_run", action="resume", proposalId=1)
 
         after = world.state()
         changed = {path for path, was in before.items() if after.get(path) != was}
@@ -115,7 +120,7 @@ def test_a_worker_has_the_sessions_provider_and_rules_and_stops_with_the_call(ve
     assert {(it.body["model"], it.headers["authorization"]) for it in agents} == {("m2", "Bearer key-from-a-file")}
     assert all("Prices are in cents." in request.text for request in agents)
     tokens = sum(-(-len(request.text) // 4) + request.reply.output_tokens for request in agents)
-    assert re.search(rf"Ran 3 agents: {tokens:,} tokens, \$0\.0", report), report
+    assert re.search(rf"Ran 4 agents: {tokens:,} tokens, \$0\.0", report), report
 
 
 def test_a_worker_uses_the_key_that_the_user_signed_in_with(version, shop, home):

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.support.agents import CLEAN, PASS
+from swarm_dao_core.governance.seat import REVIEWERS
+from tests.support.agents import SOUND
 from tests.support.model_server import ModelServer, Reply, text_of
 from tests.support.opencode import VERSIONS, OpenCode, offline_environment
 from tests.support.panel import reply
@@ -25,14 +26,14 @@ def test_a_goal_is_decided_built_fixed_and_published_with_no_prompt(version, sho
     untouched, asked = (shop.root / CART).read_text(), {}
 
     def children(request):
-        marks = {"# Mend this": "fixer", "# Your task": "worker", "You verify": "verifier", "You audit": "auditor"}
+        marks = {"# Mend this": "fixer", "# Your task": "worker"} | {f"# Your role: {it}": it for it in REVIEWERS}
         role = next((role for mark, role in marks.items() if mark in request.text), None)
         asked[role] = set(request.tools)
         if role in {"worker", "fixer"} and not request.tool_results:
             code = f"def total(prices, off={int(role == 'worker')}):\n    return sum(prices) - off\n"
             return Reply(tool_calls=[host.write_call(CART, code), host.shell_call(f"echo {role} > src/by.txt")])
         if role:
-            return {"verifier": PASS["say"], "auditor": CLEAN["say"]}.get(role, "Done.")
+            return SOUND if role in REVIEWERS else "Done."
         return reply() if "# Your seat" in request.text else json.dumps(DRAFT)
 
     with OpenCode(version, shop.root, tmp_path / "host", children) as host:
@@ -44,7 +45,7 @@ def test_a_goal_is_decided_built_fixed_and_published_with_no_prompt(version, sho
     assert "Shipped: proposal 1" in report, report
     assert re.search(r"Cost: \$0\.\d+ \([\d,]+ tokens\)", report)
     assert host.prompts == []
-    assert [bool(asked[role] & EDITING) for role in ("worker", "fixer", "verifier", "auditor")] == [1, 1, 0, 0]
+    assert [bool(asked[role] & EDITING) for role in ("worker", "fixer", *REVIEWERS)] == [1, 1, 0, 0, 0]
     assert (shop.root / CART).read_text() == untouched
     assert shop.git("show", "dao/1-add-a-discount:src/by.txt") == "fixer"
 
