@@ -1,6 +1,7 @@
 """A small real ACP agent. A prompt's last line may be JSON that says what it should do; otherwise it votes.
 
 A shell line on its command line is run for each prompt, unasked, as a real agent's hook would be.
+AGENT_SCRIPT lists cues with replies, and it then gives the first whose cue is in the prompt.
 """
 
 import asyncio
@@ -55,6 +56,8 @@ class Agent:
     async def prompt(self, session_id, prompt, **_):
         last = prompt[0].text.splitlines()[-1]
         order = json.loads(last) if last.startswith("{") else {}
+        if script := os.environ.get("AGENT_SCRIPT"):
+            order = {"say": next(said for cue, said in json.loads(script) if cue in prompt[0].text)}
         said = order.get("say", BALLOT).replace("MODE", self.modes[session_id])
         if line := order.get("shell") or " ".join(sys.argv[1:]):
             printed = shell(line)

@@ -48,7 +48,8 @@ class OpenAi(Dialect):
     def body(self, question: Question, model: str, refused: Collection[str]) -> dict[str, Any]:
         # Behind a gateway such as OpenRouter, Anthropic's models still cache only what is marked.
         content = _marked_for_caching(question) if model.startswith("anthropic/") else question.prompt
-        schema = {"name": "reply", "strict": True, "schema": question.schema}
+        shape = _without_number_enums(question.schema) if "gemini" in model.casefold() else question.schema
+        schema = {"name": "reply", "strict": True, "schema": shape}
         return _without(
             refused,
             model=model,
@@ -143,6 +144,14 @@ DIALECTS: Mapping[Api, Dialect] = {Api.OPENAI: OpenAi(), Api.ANTHROPIC: Anthropi
 
 def _without(refused: Collection[str], **parameters: object) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None and name not in refused}
+
+
+def _without_number_enums(schema: Any) -> Any:
+    """Gemini's own schema type takes an enum only of strings. The prompt gives the ranges too."""
+    if not isinstance(schema, Mapping):
+        return schema
+    dropped = "enum" if schema.get("type") == "integer" else None
+    return {key: _without_number_enums(value) for key, value in schema.items() if key != dropped}
 
 
 def _marked_for_caching(question: Question) -> list[dict[str, Any]]:
