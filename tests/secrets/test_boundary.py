@@ -13,6 +13,7 @@ from swarm_dao_core import Dao, InputError, MemoryStore, ModelError, tools
 from swarm_dao_core.governance import events
 from swarm_dao_core.planning.branches import branch_name
 from swarm_dao_core.record.entry import write_entry
+from swarm_dao_core.secrets.masker import Masker
 from swarm_dao_core.text import camel
 from tests.support import forges
 from tests.support.agents import CART, PASS, PYTHON
@@ -144,6 +145,7 @@ def test_secrets_planted_in_every_input_are_in_no_output(make_shop, github, monk
 
 def test_a_record_stored_unmasked_still_verifies_and_is_masked_on_its_way_out(github):
     dao, uid = dao_on(section(github)), "00000000000000aa"
+    dao.project.masker = lambda: Masker(folders={"/home/author": "~"})
     old = attrs.evolve(content(), title=f"Mend {KEY}", description=f"See /home/author/notes and {KEY}.")
     entry, data = write_entry(uid, [], [events.Proposed(number=1, content=old)], at=dao.now(), by="Author")
     dao.store.add(uid, entry.file, data)
@@ -167,6 +169,7 @@ def test_a_record_stored_unmasked_still_verifies_and_is_masked_on_its_way_out(gi
 
 def test_what_people_wrote_around_our_block_is_left_as_it_is(github):
     dao = dao_on(section(github))
+    dao.project.masker = lambda: Masker(folders={"/home/author": "~"})
     dao.propose(**PROPOSAL)
     dao.sync()
     [issue] = github.all("issue")

@@ -98,7 +98,7 @@ def inflate(signal_id: SignalId, as_json: Json = False) -> None:
 
 @signal.command()
 def route(
-    stance: Annotated[str, typer.Argument(help="A stance, a seat, or worker, fixer, verifier or auditor.")],
+    stance: Annotated[str, typer.Argument(help="A stance, a seat, or worker, fixer, tracer, verifier or auditor.")],
     as_json: Json = False,
 ) -> None:
     """Show which model the routing policy gives a stance here."""
