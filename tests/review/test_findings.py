@@ -119,3 +119,26 @@ def test_a_criterion_that_only_ci_found_unmet_can_be_waived_here(branch):
 
     assert "A discount lowers the total" in branch.dao.host.requests[-1].details
     assert states(branch.review({"verifier": FAIL})) == ["waived"]
+
+
+def test_a_mend_that_was_never_committed_closes_nothing(branch):
+    [finding] = branch.review({"tracer": finds()}).findings
+    branch.write({CART: MENDED, "notes.md": "Mended.\n"})
+    assert states(branch.review()) == ["closed"]
+    branch.git("restore", CART)
+    branch.commit()
+
+    assert finding.id in branch.dao.check(base="main").refusals[0].cause
+    assert branch.dao.preview_change().blocking == [finding.id]
+    assert states(branch.dao.review(checks=["true"])) == ["open"]
+
+
+def test_another_proposal_for_the_same_change_hides_nothing_and_can_close_it(branch):
+    branch.review({"tracer": finds()})
+    other = branch.approved("src/**", title="Something else")
+
+    assert branch.review(ref=other).result == "failed"
+    branch.write({CART: MENDED})
+    assert branch.review(ref=other).result == "passed"
+    branch.commit()
+    assert branch.dao.check(base="main").passed

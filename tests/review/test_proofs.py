@@ -79,3 +79,15 @@ def test_no_proof_runs_without_a_sandbox_or_in_ci(branch, options):
     assert (finding.evidence, finding.blocks) == ("quoted", True)
     assert "not run" in finding.note
     assert not marker.exists()
+
+
+def test_a_proof_runs_on_each_later_version_but_never_closes_its_finding_alone(branch):
+    branch.review({"tracer": finds(proof=proof())})
+    branch.write({CART: "def total(prices):\n    return sum(prices, 0)\n"})
+    unread = branch.dao.review(checks=["true"])
+    assert branch.review().result == "passed"
+    branch.write({CART: f"{EMPTY_RAISES}# Back again.\n"})
+
+    assert (unread.result, "--model" in unread.next_step) == ("failed", True)
+    assert "Its proof now passes" in unread.findings[0].note
+    assert branch.dao.review(checks=["true"]).result == "failed"

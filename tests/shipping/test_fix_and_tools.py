@@ -41,3 +41,11 @@ def test_the_tools_ship_read_resume_and_merge(shop, monkeypatch):
     assert "Review passed" in tool("dao_review", proposalId=1, base="HEAD~2")
     shop.agents.play(WEIGHING | {"verifier": PASS})
     assert "Round at the end." in tool("dao_alternatives", proposalId=1)
+
+
+def test_a_fix_that_no_test_shows_is_unverified(shop):
+    shop.agents.play({"fix": {"write": {CART: f"{PYTHON[CART]}# Fixed.\n"}}})
+
+    run = shop.json("fix", "The total is wrong", "--model", shop.agents.runner, "--check", "true", code=3)["run"]
+
+    assert (run["status"], "nothing shows that there was a bug" in run["reason"]) == ("unverified", True)

@@ -31,6 +31,8 @@ def test_a_finding_that_stays_open_blocks_until_a_person_waives_it(shop):
     [finding] = shop.dao.show(1).findings
     assert (blocked["status"], shop.branches()) == ("blocked", [])
     assert f"swarm-dao waive 1 {finding.id}" in blocked["nextStep"]
+    assert "resume 1" in shop.json("show", 1)["nextStep"]
+    assert "resume 1" in shop.run("merge", 1, code=1).stderr
     assert shop.dao.resume().run.outcome == "blocked"
     calls = len(shop.agents.calls())
 
@@ -110,3 +112,19 @@ def test_a_fix_must_bring_a_test_that_fails_without_it(shop, asserted, status):
     )
 
     assert run["status"] == status
+
+
+def test_after_a_squash_upstream_it_is_not_merged_again_and_its_branch_is_pruned(shop, tmp_path):
+    shop.approved("src/**")
+    shop.commit()
+    branch = shop.ship({"T1": MENDS}, checks=["true"])["branch"]
+    forge = shop.clone(tmp_path / "forge")
+    forge.git("merge", "-q", "--squash", f"origin/{branch}")
+    forge.commit()
+    shop.git("remote", "add", "origin", str(forge.root))
+    shop.git("fetch", "-q", "origin")
+
+    assert "already landed" in shop.run("merge", 1, code=1).stderr
+    assert shop.dao.prune().kept
+    shop.git("reset", "-q", "--hard", "origin/main")
+    assert (shop.dao.prune().kept, shop.branches()) == ([], [])

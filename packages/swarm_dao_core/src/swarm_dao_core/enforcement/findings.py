@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import attrs
+
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.diff import Change
 from swarm_dao_core.governance.change import ChangedFile
@@ -14,6 +16,7 @@ from swarm_dao_core.governance.proposal import Proposal
 from .trust import Trust, action_of
 
 WAIVE = "waive"
+_AS_IT_WAS = "a file that a change leaves alone"
 _NAMED = 5  # more would not fit on the line that a person reads
 
 
@@ -40,10 +43,15 @@ def _believed(uid: str, waiver: Waived | ChangeApproved, trust: Trust) -> bool:
 
 
 def findings_against(proposals: Iterable[Proposal], changes: Sequence[Change], trust: Trust) -> list[Against]:
-    """Those of the proposals that are about this change, closed ones too. A waiver under one counts for all."""
+    """Those of the proposals that are about this change, closed ones too.
+
+    Where several hold one finding, the latest review of it counts, and a waiver under any.
+    """
     near = [it for it in proposals if _is_about(it, changes)]
     inherited = {it.predecessor.uid for it in near if it.predecessor}
-    found = [Against(it, one) for it in near if it.uid not in inherited for one in believed_findings(it, trust)]
+    held = [Against(it, one) for it in near if it.uid not in inherited for one in believed_findings(it, trust)]
+    latest = {it.finding.id: it for it in sorted(held, key=_last_heard)}
+    found = [Against(proposal, as_it_stands(proposal, finding, changes)) for proposal, finding in latest.values()]
     waived: dict[str, str] = {}
     for proposal in near if any(it.finding.is_open for it in found) else ():
         waived |= waived_ids(proposal, trust)
@@ -53,8 +61,32 @@ def findings_against(proposals: Iterable[Proposal], changes: Sequence[Change], t
         else it
         for it in found
     ]
-    worst = {it.finding.id: it for it in sorted(found, key=lambda it: it.finding.weight, reverse=True)}
-    return sorted(worst.values(), key=lambda it: it.finding.weight)
+    return sorted(found, key=lambda it: it.finding.weight)
+
+
+def as_it_stands(proposal: Proposal, finding: Finding, changes: Sequence[Change]) -> Finding:
+    """A closed finding is open again for a change that lacks its mend, as when that was never committed."""
+    reports = _reports(proposal, finding) if finding.state is FindingState.CLOSED else []
+    versions = [(said, {file.path: file.change.after for file in review.files}) for _, review, said in reports]
+    landing = {change.path: change.after for change in changes}
+    for faulty in (files for said, files in versions if said.is_open):
+        mended = versions[-1][1]
+        mend = {path for path in (*faulty, *mended) if faulty.get(path, _AS_IT_WAS) != mended.get(path, _AS_IT_WAS)}
+        own = {path for path in mend if f"/{path}".endswith(f"/{finding.path}")}
+        if mend and all(landing.get(path, _AS_IT_WAS) == faulty.get(path, _AS_IT_WAS) for path in own or mend):
+            return attrs.evolve(finding, state=FindingState.OPEN, note="This change lacks the edit that mended it.")
+    return finding
+
+
+def _reports(proposal: Proposal, finding: Finding) -> list[tuple[str, Reviewed, Finding]]:
+    """Each review that spoke of it, oldest first, with its time and what it said."""
+    earlier = _reports(proposal.predecessor, finding) if proposal.predecessor else []
+    reviews = ((act.at, act.event) for act in proposal.acts if isinstance(act.event, Reviewed))
+    return [*earlier, *((at, it, said) for at, it in reviews for said in it.findings if said.id == finding.id)]
+
+
+def _last_heard(against: Against) -> str:
+    return _reports(*against)[-1][0]
 
 
 def _is_about(proposal: Proposal, changes: Sequence[Change]) -> bool:

@@ -110,6 +110,7 @@ class Reviewed:
     unverified: str = ""
     not_reviewed: tuple[str, ...] = ()
     checks_skipped: bool = False
+    run: str = ""  # of `ship`, if it was part of one
     usage: Usage = Usage()
 
 

@@ -4,7 +4,7 @@ from swarm_dao_core.advice import advise, command, sentences
 from swarm_dao_core.errors import RefusedError
 from swarm_dao_core.text import listing
 
-from .events import ChangeApproved, Failed, RolledBack, Vetoed, Withdrawn
+from .events import ChangeApproved, Failed, Reviewed, RolledBack, Vetoed, Withdrawn
 from .lifecycle import TRANSITIONS, Step
 from .proposal import Proposal
 from .vocabulary import UNDECIDED, Gate, Hold, Outcome, Status
@@ -64,6 +64,8 @@ def _after_a_change(proposal: Proposal) -> str:  # noqa: PLR0911
         return advise("It landed on an override, so have it reviewed: {}.", command("review", name))
     if blocking := [finding.id for finding in proposal.findings if finding.blocks]:
         waive = command("waive", name, *blocking[:5], reason="TEXT")
+        if any(review.run for review in proposal.happened(Reviewed)[-1:]):
+            return advise("Give it to a fixer with {}. Or a person lets it pass: {}.", command("resume", name), waive)
         return advise("Mend what blocks it, and run {}. Or a person lets it pass: {}.", command("review", name), waive)
     if proposal.status is Status.EXECUTED:
         return ""

@@ -113,7 +113,12 @@ def _finding_rulings(part: Part) -> Iterable[Ruling]:
     blocking = [it for it in part.findings if it.finding.blocks]
     for proposal, finding in blocking:
         own = [it.finding for it in blocking if it.proposal is proposal]
-        mend = advise("Mend that, and run {}.", command("review", proposal.name))
+        is_unsigned = any(finding.id in waiver.confirmation.waivers for waiver in proposal.waivers)
+        mend = (
+            "Its waiver is not signed by an approver."
+            if is_unsigned
+            else advise("Mend that, and run {}.", command("review", proposal.name))
+        )
         step = sentences(mend, how_to_waive(proposal.name, own, signed=bool(part.config.approvers)))
         subject = part.prefix + finding.path if finding.path else "The change"
         reason = f"has the open finding {finding.id}. {one_line(str(finding), 400).removesuffix('.')}"

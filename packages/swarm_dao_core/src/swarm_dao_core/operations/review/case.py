@@ -12,6 +12,7 @@ from swarm_dao_core.enforcement.trust import Trust
 from swarm_dao_core.evidence.source import Source
 from swarm_dao_core.governance.change import ChangedFile, listed
 from swarm_dao_core.governance.config import in_a_log
+from swarm_dao_core.governance.findings import Finding
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.survey import is_test
 from swarm_dao_core.governance.vocabulary import ProposalType
@@ -41,6 +42,7 @@ class Case:
     checker: Checker | None
     critical: tuple[str, ...]
     trust: Trust
+    elsewhere: Sequence[Finding] = ()  # what is open against this change under other proposals
     guided_by: str = ""  # the commit whose principles apply, if not `base`, which an author chooses
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import attrs
 
 from swarm_dao_core.diff import in_project
-from swarm_dao_core.enforcement.findings import waived_ids
+from swarm_dao_core.enforcement.findings import as_it_stands, waived_ids
 from swarm_dao_core.enforcement.scope import widened_paths
 from swarm_dao_core.governance.ballot import Usage, total_usage
 from swarm_dao_core.governance.change import ReviewResult
@@ -26,7 +26,7 @@ from swarm_dao_core.review.secret_scan import scan
 from swarm_dao_core.text import listing, one_line, squash
 
 from .case import Case, digest
-from .proofs import Shows, try_proof
+from .proofs import Shows, Trial, try_proof
 from .reading import Agenda, Reading, read_change
 
 _SHORTEST_QUOTE = 12
@@ -50,12 +50,13 @@ def judge(case: Case, *, faults: Sequence[str] = (), unverified: str = "") -> Ju
     return _Judge(case).judged(faults, unverified)
 
 
-def keep(dao: Context, proposal: Proposal, judgement: Judgement) -> Proposal:
-    """Record it, unless it only repeats the last."""
+def keep(dao: Context, proposal: Proposal, judgement: Judgement, run: str = "") -> Proposal:
+    """Record it, unless it only repeats the last. `run` is the one that it is part of."""
+    event = attrs.evolve(judgement.event, run=run)
 
     def news(latest: Proposal) -> list[Reviewed]:
         last = [attrs.evolve(it, findings=(), usage=Usage()) for it in latest.happened(Reviewed)[-1:]]
-        return [] if last == [judgement.event] else [judgement.event]
+        return [] if last == [event] else [event]
 
     return ledger.change(dao, proposal.uid, news)
 
@@ -64,7 +65,10 @@ class _Judge:
     def __init__(self, case: Case) -> None:
         self._case, self._proposal = case, case.proposal
         self._waived = waived_ids(case.proposal, case.trust)
-        self._before = {it.id: it for it in case.proposal.findings_believing(lambda *_: False)}
+        self._recorded = {it.id: it for it in case.proposal.findings_believing(lambda *_: False)}
+        changes = [file.change for file in case.files]
+        own = (as_it_stands(case.proposal, it, changes) for it in self._recorded.values())
+        self._before = {it.id: it for it in (*own, *case.elsewhere)}
         self._obligations = obligations(case.proposal)
         self._secrets = [match.finding for match in scan(case.changes, case.dao.project.masker())]
         self._weakened = weakenings(case.changes, case.commands, case.dao.project.workspace().project_files(case.base))
@@ -91,7 +95,7 @@ class _Judge:
         faults = [
             *scope_faults(outside, self._proposal.content.affected_paths),
             *conflict_faults(case.changes),
-            *faults,
+            *(faults if case.checker else self._known_faults()),
         ]
         readers = set(case.models) if is_known else {it.role for it in reading.heard if not it.failure}
         was_read = bool(readers)
@@ -105,13 +109,13 @@ class _Judge:
             files=case.files,
             base=case.base,
             result=ReviewResult.FAILED if has_failed else ReviewResult.UNVERIFIED if why else ReviewResult.PASSED,
-            findings=tuple(it for it in now if it != self._before.get(it.id)),
+            findings=tuple(it for it in now if it != self._recorded.get(it.id)),
             answers=tuple(answers),
             models=tuple(
                 Reader(role=role, model=model_label(it) or "") for role, it in case.models.items() if role in readers
             ),
             asked=self._asked if was_read and not gaps else "",
-            faults=tuple(one_line(fault, 1000) for fault in faults),
+            faults=tuple(dict.fromkeys(one_line(fault, 1000) for fault in faults)),
             unverified=why,
             not_reviewed=tuple(reading.not_reviewed),
             checks_skipped=case.checker is None,
@@ -119,6 +123,11 @@ class _Judge:
         )
         notes = self._notes(reading, may_read=may_read)
         return Judgement(event, sorted(standing, key=lambda it: it.weight), notes, calls)
+
+    def _known_faults(self) -> Sequence[str]:
+        """A review that runs no check must not wipe out what they had against this very change."""
+        ran = [it for it in self._proposal.happened(Reviewed) if it.files == self._case.files and not it.checks_skipped]
+        return ran[-1].faults if ran else ()
 
     def _last_reading(self) -> Reviewed | None:
         """The latest whole reading, if these models gave it, of these questions."""
@@ -190,34 +199,48 @@ class _Judge:
         return found
 
     def _reported(self, reading: Reading) -> list[Finding]:
-        """The reviewers' findings, old and new. One that was closed comes back with the code that it was about."""
-        case, said = self._case, reading.answers()
-        old = [it for it in self._before.values() if it.is_from(Origin.REVIEWER)]
-        back = [attrs.evolve(it, state=FindingState.OPEN) for it in old if not it.is_open and it.change == case.version]
-        carried = [self._answered(it, said.get(it.id)) for it in self._earlier]
+        """The reviewers' findings, old and new."""
+        said = reading.answers()
+        old = [self._carried(it, said.get(it.id)) for it in self._before.values() if it.is_from(Origin.REVIEWER)]
         # The record may be the author's work, so a waived finding takes in no report but one with its own id.
-        live = [it for it in (*carried, *back) if it.is_open and it.id not in self._waived]
+        live = [it for it in old if it.is_open and it.id not in self._waived]
         new = [finding for it in reading.heard for finding in it.findings]
         standing = merged([*live, *(it for it in new if it.id not in self._waived)])
         standing += merged(it for it in new if it.id in self._waived)
-        return [*standing, *(it for it in carried if it.id not in {one.id for one in standing})]
+        return [*standing, *(it for it in old if it.id not in {one.id for one in standing})]
 
-    def _answered(self, finding: Finding, answer: Answered | None) -> Finding:
+    def _carried(self, finding: Finding, answer: Answered | None) -> Finding:
         """Nothing is mended in the very change that it was found in, whatever another model says."""
-        if answer is None or not answer.met or finding.change == self._case.version:
+        if finding.change == self._case.version or finding.id in self._waived:
             return finding
         if finding.evidence is Evidence.PROVED and finding.proof:
-            if (trial := try_proof(self._case, finding.proof)).shows is not Shows.NO_FAULT:
-                return attrs.evolve(finding, note=f"A reviewer says that it is mended. {trial.note}")
-            return attrs.evolve(finding, state=FindingState.CLOSED, note=f"Its proof passes. {answer.evidence}")
-        return attrs.evolve(finding, state=FindingState.CLOSED, note=answer.evidence)
+            return self._tried_again(finding, try_proof(self._case, finding.proof), answer)
+        return (
+            attrs.evolve(finding, state=FindingState.CLOSED, note=answer.evidence) if answer and answer.met else finding
+        )
+
+    def _tried_again(self, finding: Finding, trial: Trial, answer: Answered | None) -> Finding:
+        mended = answer.evidence if answer and answer.met else ""
+        if trial.shows is Shows.THE_FAULT:
+            claim = "A reviewer says that it is mended. " * bool(mended)
+            return attrs.evolve(finding, state=FindingState.OPEN, note=claim + trial.note, change=self._case.version)
+        if not finding.is_open:
+            return finding
+        if trial.shows is Shows.NOTHING:
+            return attrs.evolve(finding, note=f"It was proved on an earlier version. {trial.note}")
+        if mended:
+            return attrs.evolve(finding, state=FindingState.CLOSED, note=f"Its proof passes. {mended}")
+        why = f"says that it is not mended: {answer.evidence}" if answer else "has yet to answer that it is mended."
+        return attrs.evolve(finding, note=f"Its proof now passes, but a reviewer {why}")
 
     def _with_the_gone(self, found: Sequence[Finding]) -> list[Finding]:
         """What code finds is closed once code no longer finds it."""
         now = {finding.id: finding for finding in found}
+        weakened = {finding.path for finding in self._weakened}
         for old in self._before.values():
-            gone = attrs.evolve(old, state=FindingState.CLOSED, note="It is no longer there.") if old.is_open else old
-            now.setdefault(old.id, gone)
+            is_replaced = old.is_from(Origin.WEAKENING) and old.path in weakened
+            note = "A newer finding on this file takes its place." if is_replaced else "It is no longer there."
+            now.setdefault(old.id, attrs.evolve(old, state=FindingState.CLOSED, note=note) if old.is_open else old)
         return list(now.values())
 
     def _gaps(self, reading: Reading, answers: Sequence[Answered], *, was_read: bool) -> list[str]:

@@ -97,6 +97,7 @@ def review(
         checker=checker,
         critical=tuple(dict.fromkeys((*part.config.all_critical_paths, *config.all_critical_paths))),
         trust=(parts.on_this_machine if run else parts.in_ci)(dao, config),
+        elsewhere=[it.finding for it in change.findings if it.proposal.uid != proposal.uid and it.finding.is_open],
         guided_by=start if run else place.base,
     )
     checks, judgement = _run_and_judge(case, checker) if checker else ((), judge(case))
@@ -218,14 +219,20 @@ def _next_step(dao: Context, change: Waiting, found: Review, *, here: bool) -> s
     """Unless it is followed `here`, it is for a clone that lacks this review's record, and so its proposal's number."""
     proposal, recorded = found.proposal, found.recorded
     if found.result is ReviewResult.FAILED:
-        blocking, in_ci = [finding for finding in found.findings if finding.blocks], recorded.checks_skipped
-        waive = how_to_waive(proposal.name, blocking, signed=in_ci) if here else _waiving_elsewhere(found, blocking)
-        return sentences("Mend that, and review it again.", waive)
+        blocking = [finding for finding in found.findings if finding.blocks]
+        signed = recorded.checks_skipped or bool(change.part.config.approvers)
+        waive = how_to_waive(proposal.name, blocking, signed=signed) if here else _waiving_elsewhere(found, blocking)
+        unread = not recorded.models and any(it.is_from(Origin.REVIEWER) or it.is_from(Origin.UNMET) for it in blocking)
+        closing = advise("Only a reviewer can close its finding, so give {}.", option("model")) if unread else ""
+        return sentences("Mend that, and review it again.", closing, waive)
     if found.result is ReviewResult.UNVERIFIED:
         return _after_unverified(recorded)
     if proposal.landed:
         return "It has landed."
     after = Waiting(dao, change.clone, change.place, proposal.uid)
+    if after.part.config.mode is Mode.ENFORCE and after.blocking:
+        unsigned = [it.finding for it in after.findings if it.finding.blocks]
+        return sentences("CI believes only a signed waiver.", how_to_waive(proposal.name, unsigned, signed=True))
     if after.part.config.mode is not Mode.ENFORCE or not after.needs:
         return "It is ready to merge" + (
             " once its checks pass." if recorded.checks_skipped else ", with its record in .dao/log."

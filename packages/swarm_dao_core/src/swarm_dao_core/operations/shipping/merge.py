@@ -20,6 +20,8 @@ from swarm_dao_core.planning.snapshots import where_kept
 from swarm_dao_core.record.fold import fold_files
 from swarm_dao_core.text import listing
 
+from . import runs
+
 Files = frozenset[ChangedFile]
 
 
@@ -30,6 +32,9 @@ def merge(dao: Context, ref: Ref) -> Proposal:
     """
     proposal, space = ledger.show(dao, ref), dao.project.workspace()
     _require_standing(proposal)
+    if proposal.landed and space.merge_base(proposal.landed, "HEAD") != proposal.landed:
+        cause = f"Proposal {proposal.name} has already landed on the default branch, in {proposal.landed[:12]}."
+        raise RefusedError(cause, "Get it from there, with `git pull` or `git merge`.")
     branch = branch_name(proposal)
     _require_judged(dao, proposal, branch, judged := _tip(dao, proposal, branch))
     offers.require_approved(dao, proposal, branch)
@@ -57,9 +62,12 @@ def _require_standing(proposal: Proposal) -> None:
 
 def _tip(dao: Context, proposal: Proposal, branch: str) -> str:
     if (tip := dao.project.workspace().resolve(f"refs/heads/{branch}")) is None:
-        raise NotFoundError(
-            f"There is no branch {branch} here.", advise("Fetch it, or run {}.", command("ship", proposal.name))
+        is_stopped = any(run.resumable for run in runs.of_proposal(dao, proposal.uid)[-1:])
+        step = advise(
+            "Its run has not finished: {}." if is_stopped else "Fetch it, or run {}.",
+            command("resume" if is_stopped else "ship", proposal.name),
         )
+        raise NotFoundError(f"There is no branch {branch} here.", step)
     return tip
 
 

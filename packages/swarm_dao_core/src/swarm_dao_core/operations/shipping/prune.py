@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from swarm_dao_core.advice import advise, command
+from swarm_dao_core.enforcement.clone import Clone
 from swarm_dao_core.errors import BlockedError, DaoError, RefusedError
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.shipping.run import Run, RunStatus
@@ -22,7 +23,7 @@ class Pruned(NamedTuple):
 def prune(dao: Context, *, dry_run: bool = False) -> Pruned:
     """Remove the worktrees, branches and held commits of runs. Uncommitted or unmerged work is never discarded."""
     space = dao.project.workspace()
-    pruning, branches = _Pruning(space, dry_run=dry_run), dict[str, None]()
+    pruning, branches = _Pruning(space, dao.project.clone(), dry_run=dry_run), dict[str, None]()
     for setup in space.runs.setups():
         run = space.runs.load(setup)
         try:
@@ -40,7 +41,8 @@ def prune(dao: Context, *, dry_run: bool = False) -> Pruned:
 
 
 class _Pruning:
-    def __init__(self, space: Workspace, *, dry_run: bool) -> None:
+    def __init__(self, space: Workspace, clone: Clone, *, dry_run: bool) -> None:
+        self._clone = clone
         self._space, self._dry_run, self.pruned = space, dry_run, Pruned([], [])
 
     def run(self, run: Run) -> None:
@@ -101,5 +103,10 @@ class _Pruning:
     def _require_merged(self, tip: str) -> None:
         if (current := self._space.current_branch()) is None:
             raise RefusedError("HEAD is detached, so this may be the only branch that has its work.")
-        if self._space.merge_base(tip, f"refs/heads/{current}") != tip:
+        here = self._clone.commit_named(f"refs/heads/{current}")
+        if (fork := self._space.merge_base(tip, here)) == tip:
+            return
+        # After a squash or a rebase, merging it again would change nothing.
+        merged = self._clone.merged(here, tip) if fork else None
+        if merged is None or merged.conflicts or self._space.changes(here, merged.tree):
             raise RefusedError("It is not merged into your branch.")

@@ -31,6 +31,8 @@ from swarm_dao_core.shipping.prompts import to_mend
 from swarm_dao_core.shipping.run import JournalEntry, Milestone, Run
 from swarm_dao_core.text import one_line
 
+COVERED = "A test, old or new, covers it"
+"""The criterion of `fix` that code checks itself."""
 _FIRST_WAIT, _LONGEST_WAIT = 15.0, 600.0
 
 
@@ -194,11 +196,13 @@ class RunContext:
         why = self.checker.why_unverified(self.run.latest[Milestone.CHECKED].checks, must_mend=case.must_mend)
         if not why and self.proposal.content.type is ProposalType.BUG_FIX:
             [why] = self.dao.host.each([lambda: self.checker.passes_without_the_fix(case.head, changes)])
+        if not why and case.must_mend and COVERED in self.proposal.content.acceptance_criteria:
+            why = _unshown(self.run.baseline)
         return judge(case, unverified=why)
 
     def keep(self, judgement: Judgement) -> JournalEntry:
         """Put a review on the record and in the journal."""
-        keep(self.dao, self.proposal, judgement)
+        keep(self.dao, self.proposal, judgement, self.setup.id)
         self._watch()
         event, blocking = judgement.event, judgement.blocking
         faults = [*_sentences(blocking), *event.faults]
@@ -215,6 +219,12 @@ class RunContext:
             usage=total_usage(judgement.calls) if judgement.calls else None,
         )
         return self.record(entry)
+
+
+def _unshown(baseline: Sequence[CheckResult]) -> str:
+    if any((result.exit_code or result.failures) and not result.flaky for result in baseline):
+        return ""
+    return "The fix adds no test, and no check failed without it, so nothing shows that there was a bug."
 
 
 def _sentences(findings: Sequence[Finding]) -> list[str]:

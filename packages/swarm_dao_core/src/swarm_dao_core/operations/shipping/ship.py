@@ -42,7 +42,7 @@ from .options import (
     setup_for,
     topology_of,
 )
-from .run_context import RunContext
+from .run_context import COVERED, RunContext
 
 
 class Shipment(NamedTuple):
@@ -159,7 +159,7 @@ def fix(dao: Context, symptom: str, *, paths: Sequence[str] = (), **options: Unp
         type=ProposalType.BUG_FIX,
         problem_statement=symptom,
         affected_paths=paths,
-        acceptance_criteria=[f"This no longer happens: {one_line(symptom, 500)}", "A test, old or new, covers it"],
+        acceptance_criteria=[f"This no longer happens: {one_line(symptom, 500)}", COVERED],
     )
     return ship_goal(dao, symptom, fields=fields, one_task=True, **options)
 
