@@ -4,10 +4,11 @@ import attrs
 import pytest
 
 from swarm_dao_core import ModelError
+from swarm_dao_core.calibration.baseline import plain_question
 from swarm_dao_core.codec import to_stored
 from swarm_dao_core.panel.ballot_parser import read_ballot
 from swarm_dao_core.panel.brief import _INSTRUCTIONS
-from tests.support.panel import reply
+from tests.support.panel import PROPOSAL, content, make_dao, reply
 
 
 def position_in(text):
@@ -71,6 +72,30 @@ def cases(path):
 )
 def test_the_position_comes_from_the_vote_field_alone(text, position):
     assert position_in(text) == position
+
+
+@pytest.mark.parametrize("name", ["Explanation", "Reasoning"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"NAME": "It leaks.", "position": "against", "riskScore": 8}',
+        "## NAME\nIt leaks.\n\n## Vote\nagainst\n\n## Risk Score (1-10)\n8\n\n## Notes\nTest: none",
+        "VOTE: AGAINST\nRisk score: 8\n**NAME:** It leaks.",
+    ],
+)
+def test_the_explanation_is_read_under_either_name(form, name):
+    reading = read_ballot(form.replace("NAME", name))
+
+    assert (reading.position, reading.reasoning, reading.risk_score) == ("against", "It leaks.", 8)
+
+
+def test_no_model_is_asked_for_its_reasoning():
+    dao = make_dao()
+    dao.decide(**PROPOSAL)
+
+    for question in (*dao.host.questions, plain_question(content(), "scripted/one")):
+        assert "explanation" in question.schema["required"]
+        assert "reasoning" not in f"{question.prompt} {question.schema}".casefold()
 
 
 def test_scores_come_from_their_fields_and_missing_ones_stay_missing():

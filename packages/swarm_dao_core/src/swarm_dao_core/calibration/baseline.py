@@ -17,9 +17,9 @@ from swarm_dao_core.text import one_line, squash
 
 # No seat can have this id.
 BASELINE = "one plain call"
-_SCHEMA = closed_object({"reasoning": TEXT, "position": one_of(["for", "against"])})
+_SCHEMA = closed_object({"explanation": TEXT, "position": one_of(["for", "against"])})
 _ASKING = """\
-Should this change to a software project go ahead as written? Reply with one JSON object: "reasoning", \
+Should this change to a software project go ahead as written? Reply with one JSON object: "explanation", \
 under 200 words, and then "position", which is "for" or "against"."""
 _ASKING_OF_A_DIFF = """\
 Does this diff bring in a fault that should stop it from being merged? Reply with one JSON object: "reasoning", \

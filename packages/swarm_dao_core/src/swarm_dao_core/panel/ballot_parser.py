@@ -18,6 +18,7 @@ from .reported import findings_in
 
 _AXES = {squash(field.name): field.name for field in attrs.fields(Scores)}
 _VOTE = ("position", "vote")
+_EXPLANATION = ("explanation", "reasoning")
 _WORDS = {
     **{position.value: position for position in Position},
     **dict.fromkeys(("approve", "approved"), Position.FOR),
@@ -25,7 +26,7 @@ _WORDS = {
 }
 _DECORATION = re.compile(r"^(?:[#+•|\s-]|\d{1,2}[.)]\s|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff])+")
 _LABEL = re.compile(
-    r"(?:section \d\W )?(?:my |final |overall )?(vote|position|reasoning|analysis|risk ?score"
+    r"(?:section \d\W )?(?:my |final |overall )?(vote|position|explanation|reasoning|analysis|risk ?score"
     r"|(?:composite )?scores?(?: inputs)?)"
     r"(?: ?\([^()]{0,40}\))? ?(?:$|[:=|\u2014\u2013]|- )(.*)",
     re.IGNORECASE,
@@ -81,7 +82,7 @@ def read_ballot(reply: str) -> Reading:
 def _read_json(fields: dict[str, Any]) -> Reading:
     said = [_position(_plain(str(fields[key]))) for key in _VOTE if key in fields]
     axes = squashed_keys(fields.get("scores")) or fields
-    reasoning = fields.get("reasoning") or fields.get("rationale") or fields.get("reason")
+    reasoning = next(filter(None, map(fields.get, (*_EXPLANATION, "rationale", "reason"))), None)
     if isinstance(reasoning, list):
         reasoning = "\n".join(map(str, reasoning))
     risk = fields.get("riskscore", axes.get("riskscore", fields.get("risk")))
@@ -126,7 +127,7 @@ def _read_text(text: str) -> Reading:
                 if (axis := _AXES.get(squash(name))) and (is_scores or axis not in axes):
                     axes[axis] = _score(number)
         if not is_scores:
-            prose["reasoning" if label == "reasoning" else "other"] += raw
+            prose["reasoning" if label in _EXPLANATION else "other"] += raw
     reasoning = "\n".join(prose["reasoning"]).strip() or "\n".join(prose["other"]).strip()
     risks = risks or [risk for found in _BARE_RISK.findall("\n".join(own_lines)) if (risk := _risk(found))]
     conditions = _conditions([found[1] for line in own_lines if (found := _CONDITION.match(line))])
@@ -152,7 +153,7 @@ def _sections(text: str) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
             label, lines = squash(found[1]), [(rest.strip() if found[2].strip() else "", True)]
         elif own and re.match(r"#{1,2} ", line):
             yield label, lines
-            goes_on = label == "reasoning" and squash(line) != "notes"
+            goes_on = label in _EXPLANATION and squash(line) != "notes"
             label, lines = label if goes_on else "", [(line, True)]
         else:
             lines.append((line, own))
