@@ -12,7 +12,9 @@ from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.text import one_line
 
 WARN_AT = 0.8
-_TOKENS_A_DOLLAR = 1_000_000  # bounds a runner that reports no cost, and is rarely met first by one that does
+_TOKENS_A_DOLLAR = 1_000_000  # a backstop, for a runner that calls everything free
+# Dollars for a million tokens of a call whose cost is unknown: the list prices of the dearest models in common use.
+_ASSUMED_FRESH, _ASSUMED_CACHED, _ASSUMED_OUTPUT = 10, 1, 50
 _LONGEST_RUN = 4 * 3600
 
 
@@ -56,25 +58,41 @@ PRESETS = {
 
 @attrs.frozen(kw_only=True)
 class Budget:
-    """Three limits. The first one reached stops the run."""
+    """Three limits. The first one reached stops the run.
+
+    Calls of unknown cost count against `dollars` at a high price, unless the user chose the limit on tokens.
+    """
 
     dollars: float
     tokens: int
     seconds: float
+    tokens_chosen: bool = False
 
     def share(self, calls: Iterable[Usage], seconds: float) -> tuple[float, str]:
         """The largest share of a limit that is spent, and that limit in words."""
         every = list(calls)
         dollars = sum(call.cost or 0 for call in every)
         tokens = sum(call.tokens for call in every)
+        unpriced = [] if self.tokens_chosen else [call for call in every if call.cost is None and call.tokens]
+        dollars += sum(map(_assumed_cost, unpriced))
+        money = f"${dollars:,.2f} of ${self.dollars:,.2f}"
+        if unpriced:
+            unknown = sum(call.tokens for call in unpriced)
+            money = f"an assumed {money}, with {unknown:,} tokens of unknown cost at a high price"
         return max(
-            (dollars / self.dollars, f"${dollars:,.2f} of ${self.dollars:,.2f}"),
+            (dollars / self.dollars, money),
             (tokens / self.tokens, f"{tokens:,} of {self.tokens:,} tokens"),
             (seconds / self.seconds, f"{duration(seconds)} of {duration(self.seconds)}"),
         )
 
     def __str__(self) -> str:
         return f"${self.dollars:,.2f}, {self.tokens:,} tokens or {duration(self.seconds)}"
+
+
+def _assumed_cost(call: Usage) -> float:
+    cached = min(call.cached_tokens or 0, call.input_tokens or 0)
+    fresh = (call.input_tokens or 0) - cached
+    return (fresh * _ASSUMED_FRESH + cached * _ASSUMED_CACHED + (call.output_tokens or 0) * _ASSUMED_OUTPUT) / 1e6
 
 
 _AMOUNT = re.compile(r"\$?(\d{1,12}(?:\.\d+)?|\.\d+) ?([a-z $]*)")
@@ -107,7 +125,10 @@ def read_budget(given: str | float | None, before: Budget | Preset) -> Budget:
     if isinstance(before, Budget):
         tokens, seconds = before.tokens * max(dollars / before.dollars, 1), before.seconds
     return Budget(
-        dollars=dollars, tokens=max(int(limits.get("tokens", tokens)), 1), seconds=limits.get("seconds", seconds)
+        dollars=dollars,
+        tokens=max(int(limits.get("tokens", tokens)), 1),
+        seconds=limits.get("seconds", seconds),
+        tokens_chosen="tokens" in limits or (isinstance(before, Budget) and before.tokens_chosen),
     )
 
 
