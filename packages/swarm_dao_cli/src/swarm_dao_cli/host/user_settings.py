@@ -62,6 +62,7 @@ class UserSettings:
     timeout_seconds: float | None = attrs.field(
         default=None, validator=attrs.validators.optional(attrs.validators.gt(0))
     )
+    reply_tokens: int | None = attrs.field(default=None, validator=attrs.validators.optional(attrs.validators.gt(0)))
     sandbox: Leave | None = None
     secrets: dict[str, dict[str, str]] = attrs.field(factory=dict, repr=False)
 

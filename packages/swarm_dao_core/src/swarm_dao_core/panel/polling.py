@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 import attrs
 
+from swarm_dao_core.advice import advise, command
 from swarm_dao_core.errors import ModelError
 from swarm_dao_core.evidence.source import Source as Files
 from swarm_dao_core.governance.ballot import Absence, Ballot, Source, Usage, total_usage
@@ -12,7 +13,7 @@ from swarm_dao_core.text import one_line
 
 from .ballot_parser import Reading
 from .lookups import Desk, LookUp, lookups_in, without_lookups
-from .question import Answer, Question
+from .question import Answer, BilledError, Question
 
 T = TypeVar("T")
 _UNUSABLE_REPLY_KEPT = 4000
@@ -43,7 +44,8 @@ def poll(
     reply, calls, retried = "", 0, False
 
     def polled(value: T | None = None, error: ModelError | None = None) -> Polled[T]:
-        usage, failed, lookups = total_usage(usages), calls > len(usages), tuple(desk.served)
+        billed = [error.usage] if isinstance(error, BilledError) else []
+        usage, failed, lookups = total_usage([*usages, *billed]), calls > len(usages), tuple(desk.served)
         return Polled(
             value=value, error=error, reply=reply, usage=usage, call_failed=failed, calls=calls, lookups=lookups
         )
@@ -67,12 +69,16 @@ def poll(
             more = f"Your last reply was not usable. {error.cause} Answer briefly, in the form asked for."
         schema = question.schema if desk.is_open else without_lookups(question.schema)
         question = question._replace(own=f"{question.own}\n\n{more}", schema=schema)
+        question = question._replace(needs_room=question.needs_room or answer.cut_off)
 
 
 def _asked_for(answer: Answer, desk: Desk) -> list[LookUp]:
     """A reply with look-ups is never a verdict, even when they cannot be served."""
     if answer.cut_off:
-        raise ModelError("The reply was cut off before it ended.")
+        raise ModelError(
+            "The reply was cut off before it ended.",
+            advise("Use another model, or give one on a server more room: {}.", command("models", reply_tokens="N")),
+        )
     if (asked := lookups_in(answer.text)) and not desk.is_open:
         raise ModelError("The reply asked for look-ups when there were none left.")
     return asked

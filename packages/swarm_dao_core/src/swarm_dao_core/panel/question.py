@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from swarm_dao_core.errors import ModelError
 from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.sandbox.choice import Confinement, Sandbox
 
@@ -20,7 +21,7 @@ class Question(NamedTuple):
 
     An agent that `may_edit` changes files and runs commands in `folder`, inside its `confinement`. Any other reads a
     clean copy of the commit `under_review`, or else of the project.
-    `timeout` is in seconds; None leaves it to the host.
+    `timeout` is in seconds; None leaves it to the host. `needs_room` says that the last reply was cut off.
     """
 
     role: str
@@ -35,6 +36,7 @@ class Question(NamedTuple):
     timeout: float | None = None
     confinement: Confinement | None = None
     under_review: UnderReview | None = None
+    needs_room: bool = False
 
     @property
     def prompt(self) -> str:
@@ -47,3 +49,11 @@ class Answer(NamedTuple):
     text: str
     usage: Usage = Usage()
     cut_off: bool = False
+
+
+class BilledError(ModelError):
+    """A call that gave no answer and still took tokens, as a refusal does."""
+
+    def __init__(self, cause: str, next_step: str = "", *, usage: Usage) -> None:
+        super().__init__(cause, next_step)
+        self.usage = usage

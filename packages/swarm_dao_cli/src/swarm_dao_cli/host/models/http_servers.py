@@ -3,164 +3,172 @@
 import json
 import math
 import random
-import re
-import ssl
-import threading
 import time
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from functools import cache
 from http import HTTPStatus
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import Any
 
+import attrs
 import httpx
 
-from swarm_dao_core import limits
 from swarm_dao_core.advice import advise, command
-from swarm_dao_core.errors import InputError, ModelError, RateLimitedError, unusable_proxy
-from swarm_dao_core.inputs import parse_json
-from swarm_dao_core.panel.question import Answer, Question
-from swarm_dao_forges.deadline import within
+from swarm_dao_core.errors import ModelError, RateLimitedError
+from swarm_dao_core.governance.ballot import Usage, total_usage
+from swarm_dao_core.panel.question import Answer, BilledError, Question
+from swarm_dao_core.secrets.masker import SHORTEST
 
-from .dialects import DIALECTS, TOO_LONG
+from .connections import is_this_machine, is_untrusted, posting
+from .dialects import DIALECTS, ONLY_RESPONSES, TOO_LONG, Asking, OpenAi, Responses, SchemaFailedError
 from .failures import timed_out, too_long
+from .http_responses import NO_STATUS, RESPONSE_BYTES, Response, understood
+from .prices import cost_of, load_prices_meanwhile, makers_name
 from .providers import Endpoint
 
 _RETRIES = 3
+_OVERLOAD_RETRIES = 5  # over 15 s in all
+_OVERLOADED = {HTTPStatus.SERVICE_UNAVAILABLE, 529}
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 60
-_CONNECT_SECONDS = 10
-_RESPONSE_BYTES = 8 * limits.DOCUMENT_BYTES  # escapes and thinking make a response larger than its text
 _DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
-_NO_STATUS = 1000  # for a dropped connection, which may pass as a server's error may
-_MAKING_CLIENT = threading.Lock()
-
-
-class _Response(NamedTuple):
-    status: int
-    value: Any = None
-    complaint: str = ""
-    retry_after: float | None = None
-
-    @property
-    def passing(self) -> bool:
-        """Whether the same request may succeed later. An empty account also gets a 429."""
-        busy = self.status in {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS}
-        return (busy or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR) and not self.says(
-            f"insufficient_quota|{TOO_LONG}"
-        )
-
-    def says(self, words: str) -> bool:
-        return bool(re.search(words, self.complaint, re.IGNORECASE))
 
 
 def ask_server(endpoint: Endpoint, model: str, question: Question, timeout: float) -> Answer:
-    dialect = DIALECTS[endpoint.provider.api]
-    deadline, retries = time.monotonic() + timeout, 0
-    refused: set[str] = set()
-    while True:
-        body = dialect.body(question, model, refused)
+    call = _Call(endpoint, model, question, timeout)
+    try:
+        return call.answer()._replace(usage=total_usage(call.billed))
+    except ModelError as error:
+        if not call.billed:
+            raise
+        raise BilledError(error.cause, error.next_step, usage=total_usage(call.billed)) from None
+
+
+class _Call:
+    """One question, with what the server has so far refused and charged for."""
+
+    def __init__(self, endpoint: Endpoint, model: str, question: Question, timeout: float) -> None:
+        self._endpoint, self._question, self._timeout = endpoint, question, timeout
+        self._dialect = DIALECTS[endpoint.provider.api]
+        self._asking = Asking(model, endpoint.reply_tokens * (2 if question.needs_room else 1))
+        self._deadline, self._retries = time.monotonic() + timeout, 0
+        self.billed: list[Usage] = []
+
+    def answer(self) -> Answer:
+        while True:
+            body = self._dialect.body(self._question, self._asking)
+            response = self._post(body)
+            if response.status == HTTPStatus.OK:
+                if answer := self._read(response.value, body):
+                    return answer
+            elif not (self._waited(response) if response.passing else self._gave_way(response, body)):
+                raise _failure(self._endpoint, self._asking.model, response)
+
+    def _read(self, reply: Any, body: dict[str, Any]) -> Answer | None:
         try:
-            response = _post(endpoint, body, deadline)
+            self.billed.append(self._priced(*self._dialect.used(reply)))
+            return self._dialect.read(reply, body)
+        except SchemaFailedError as error:
+            if self._do_without({error.parameter} & body.keys()):
+                return None
+            raise
+        except (LookupError, TypeError, AttributeError):
+            raise _not_a_model_server(self._endpoint, "Its reply has another shape.") from None
+
+    def _waited(self, response: Response) -> bool:
+        backoff = _FIRST_PAUSE * 2**self._retries * random.uniform(1, 1.5)  # noqa: S311 - so that seats spread out
+        pause = backoff if response.retry_after is None else response.retry_after
+        allowed = _OVERLOAD_RETRIES if response.status in _OVERLOADED else _RETRIES
+        if self._retries >= allowed or pause > min(_LONGEST_PAUSE, self._deadline - time.monotonic()):
+            return False
+        self._retries += 1
+        time.sleep(pause)
+        return True
+
+    def _gave_way(self, response: Response, body: dict[str, Any]) -> bool:
+        """Change the request to what the server asks for, if it is something that we can give."""
+        if (limit := response.reply_limit) and limit < self._asking.reply_tokens:
+            self._asking = self._asking._replace(reply_tokens=limit)
+            return True
+        if response.lacks_credit or response.rate_limited:
+            return False
+        if isinstance(self._dialect, OpenAi) and response.says(ONLY_RESPONSES):
+            self._dialect = Responses()
+            return True
+        optional = self._dialect.optional
+        return self._do_without({name for name, words in optional.items() if name in body and response.says(words)})
+
+    def _do_without(self, parameters: set[str]) -> bool:
+        before = self._asking.refused
+        self._asking = self._asking._replace(refused=before | parameters)
+        return not parameters <= before
+
+    def _listings(self) -> list[tuple[str, str | None]]:
+        """Where to seek the price: at the server's address, then with the maker, whom a gateway has to pay."""
+        address, model = self._endpoint.provider.base_url.strip(), self._asking.model
+        at_address = [] if is_this_machine(httpx.URL(address)) else [(f"{self._endpoint.name}/{model}", address)]
+        return [*at_address, *([(made, None)] if (made := makers_name(model)) else [])]
+
+    def _priced(self, usage: Usage, written: int) -> Usage:
+        if usage.cost is not None:
+            return usage
+        costs = (cost_of(model, usage, cache_written=written, address=address) for model, address in self._listings())
+        return attrs.evolve(usage, cost=next(filter(None, costs), None))
+
+    def _once_sent(self) -> None:
+        if self._listings():
+            load_prices_meanwhile()
+
+    def _post(self, body: dict[str, Any]) -> Response:
+        endpoint, left = self._endpoint, max(self._deadline - time.monotonic(), 0.01)
+        base, mark, query = endpoint.provider.base_url.strip().partition("?")
+        headers = {"content-type": "application/json"} | self._dialect.headers(endpoint) | endpoint.headers
+        data = bytearray()
+        try:
+            url = httpx.URL(self._dialect.url(base.rstrip("/")) + mark + query)
+            with posting(url, json.dumps(body), headers, left, self._once_sent) as response:
+                for chunk in response.iter_bytes():
+                    data += chunk
+                    if len(data) > RESPONSE_BYTES:
+                        raise too_long()
         except (httpx.ReadTimeout, httpx.WriteTimeout):
-            raise timed_out(timeout) from None
-        if response.status == HTTPStatus.OK:
-            try:
-                return dialect.read(response.value, body)
-            except (LookupError, TypeError, AttributeError):
-                raise _not_a_model_server(endpoint, "Its reply has another shape.") from None
-        if response.passing:
-            backoff = _FIRST_PAUSE * 2**retries * random.uniform(1, 1.5)  # noqa: S311 - so that seats spread out
-            pause = backoff if response.retry_after is None else response.retry_after
-            if retries < _RETRIES and pause <= min(_LONGEST_PAUSE, deadline - time.monotonic()):
-                retries += 1
-                time.sleep(pause)
-                continue
-        elif (
-            named := {name for name, words in dialect.optional.items() if name in body and response.says(words)}
-            - refused
-        ):
-            refused |= named
-            continue
-        raise _failure(endpoint, model, response)
+            raise timed_out(self._timeout) from None
+        except _DROPPED:
+            return Response(NO_STATUS)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _unreachable(endpoint, error) from None
+        return understood(response.status_code, bytes(data), response.headers)
 
 
-def _post(endpoint: Endpoint, body: dict[str, Any], deadline: float) -> _Response:
-    dialect, left = DIALECTS[endpoint.provider.api], max(deadline - time.monotonic(), 0.01)
-    data = bytearray()
-    try:
-        with (
-            within(left) as limit,
-            _client_for(endpoint.origin).stream(
-                "POST",
-                dialect.url(endpoint.provider.base_url.strip().rstrip("/")),
-                content=json.dumps(body),
-                headers={"content-type": "application/json"} | dialect.headers(endpoint.key),
-                timeout=httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS)),
-                extensions=limit,
-            ) as response,
-        ):
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > _RESPONSE_BYTES:
-                    raise too_long()
-    except (httpx.ReadTimeout, httpx.WriteTimeout):
-        raise
-    except _DROPPED:
-        return _Response(_NO_STATUS)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise ModelError(
-            f"{endpoint.name} cannot be reached at {endpoint.origin}: {str(error) or 'no answer'}.",
-            advise("Check that the server is running, and its address in {}.", command("models")),
-        ) from None
-    return _understood(response.status_code, bytes(data), _retry_after(response.headers))
-
-
-def _understood(status: int, data: bytes, retry_after: float | None) -> _Response:
-    try:
-        value = parse_json(data, "The response", limit=_RESPONSE_BYTES)
-    except InputError:
-        value = None
-    error = value.get("error") if isinstance(value, dict) else None
-    if status == HTTPStatus.OK:
-        if not error:
-            return _Response(status, value)
-        # OpenRouter has sent its 200 by the time that a provider fails.
-        code = error.get("code") if isinstance(error, dict) else None
-        status = code if isinstance(code, int) and code >= HTTPStatus.BAD_REQUEST else HTTPStatus.BAD_GATEWAY
-    if isinstance(error, dict):
-        details = (error.get(key) for key in ("message", "code", "param", "metadata"))
-        error = " ".join(str(detail) for detail in details if isinstance(detail, str | dict))
-    return _Response(status, None, str(error or data.decode(errors="replace")), retry_after)
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    given = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return max(float(given), 0) if math.isfinite(float(given)) else None
-    with suppress(ValueError):
-        return max(parsedate_to_datetime(given).timestamp() - time.time(), 0)
-    return None
-
-
-def _failure(endpoint: Endpoint, model: str, response: _Response) -> ModelError:
-    name, status = endpoint.name, response.status
-    said = (
-        f"{name} dropped the connection." if status == _NO_STATUS else f"{name} answered {status}: {response.complaint}"
+def _unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
+    if is_untrusted(error):
+        return ModelError(
+            f"The certificate of {endpoint.origin} is not trusted ({error}).",
+            "If your organisation issued it, name its authority's certificate in SSL_CERT_FILE.",
+        )
+    return ModelError(
+        f"{endpoint.name} cannot be reached at {endpoint.origin}: {str(error) or 'no answer'}.",
+        advise("Check that the server is running, and its address in {}.", command("models")),
     )
+
+
+def _failure(endpoint: Endpoint, model: str, response: Response) -> ModelError:
+    name, status, complaint = endpoint.name, response.status, response.complaint
+    for header, value in endpoint.headers.items():  # a gateway's header may hold a key that no masker knows
+        if len(secret := value.removeprefix("Bearer ")) >= SHORTEST:
+            complaint = complaint.replace(secret, f"[{header}]")
+    said = f"{name} dropped the connection." if status == NO_STATUS else f"{name} answered {status}: {complaint}"
     if status == HTTPStatus.UNAUTHORIZED:  # its words may quote part of the key
         cause = f"{name} refused the key in {endpoint.key_source}." if endpoint.key else f"{name} needs a key."
         return ModelError(cause, endpoint.key_advice)
     if status < HTTPStatus.BAD_REQUEST:
         return _not_a_model_server(endpoint, f"It answered {status}, and no redirect is followed.")
-    if response.passing and (status == HTTPStatus.TOO_MANY_REQUESTS or response.retry_after is not None):
+    if response.rate_limited:
         wait = f"in {math.ceil(response.retry_after)} s" if response.retry_after else "later"
         return RateLimitedError(said, f"Try again {wait}.", retry_after=response.retry_after)
-    if response.passing:
-        step = "Try again later, or use another model."
+    if response.lacks_credit:
+        step = f"Check that your account with {name} has credit, and is under its spending limit."
     elif response.says(TOO_LONG):
         step = "Shorten the proposal, or use a model with a larger context."
+    elif response.passing or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        step = "Try again later, or use another model."
     elif status == HTTPStatus.NOT_FOUND:
         step = advise('Check the model\'s name, "{}", and the address in {}.', model, command("models"))
     else:
@@ -173,25 +181,3 @@ def _not_a_model_server(endpoint: Endpoint, why: str) -> ModelError:
         f"{endpoint.origin} does not speak the {endpoint.provider.api} API at that path. {why}",
         advise("Check the address in {}; most end in /v1.", command("models")),
     )
-
-
-def _client_for(origin: str) -> httpx.Client:
-    parts = urlsplit(origin)
-    here = bool(re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or ""))
-    with _MAKING_CLIENT:
-        return _client(secure=parts.scheme == "https", here=here)
-
-
-@cache
-def _client(*, secure: bool, here: bool) -> httpx.Client:
-    """One client for all seats. Loading certificates is slow, and a call to this machine takes no proxy."""
-    try:
-        return httpx.Client(
-            verify=httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            trust_env=not here,
-            follow_redirects=False,
-            limits=httpx.Limits(max_connections=None),
-            headers={"user-agent": "swarm-dao"},
-        )
-    except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-        raise ModelError(*unusable_proxy(error)) from None

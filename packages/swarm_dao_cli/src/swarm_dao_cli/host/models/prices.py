@@ -9,6 +9,7 @@ from types import ModuleType
 from swarm_dao_core.governance.ballot import Usage
 
 _LOADING = threading.Lock()
+_CLOSED_MODELS = {"openai": r"gpt-\d|o\d\b", "anthropic": "claude-", "google": "gemini-"}
 
 
 def cost_of(model: str, usage: Usage, *, cache_written: int = 0, address: str | None = None) -> float | None:
@@ -36,6 +37,12 @@ def cost_of(model: str, usage: Usage, *, cache_written: int = 0, address: str | 
             # A model that is listed without prices comes to zero.
             return float(prices.calc_price(tokens, listed, **seller).total_price) or None
     return None
+
+
+def makers_name(model: str) -> str | None:
+    """`provider/name` for a model that only its maker runs, under whichever gateway's prefix."""
+    name = model.rpartition("/")[2]
+    return next((f"{maker}/{name}" for maker, start in _CLOSED_MODELS.items() if re.match(start, name)), None)
 
 
 @cache

@@ -22,6 +22,9 @@ _ADDRESS_VARIABLES = {
     "openrouter": "OPENROUTER_BASE_URL",
     "ollama": "OLLAMA_HOST",
 }
+_HEADERS_VARIABLE = "ANTHROPIC_CUSTOM_HEADERS"
+_TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
+REPLY_TOKENS = 32_000  # a model's thinking counts too
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +36,13 @@ class Endpoint:
     key: str | None = attrs.field(repr=False)
     key_source: str | None
     needs_key: bool
+    reply_tokens: int
+    headers: dict[str, str] = attrs.field(factory=dict, repr=False)
+
+    @property
+    def has_token(self) -> bool:
+        """Whether the key is a bearer token, as gateways to Anthropic's models take."""
+        return self.key_source == _TOKEN_VARIABLE
 
     @property
     def origin(self) -> str:
@@ -59,7 +69,10 @@ def find_endpoint(given: str, settings: UserSettings) -> Endpoint:
             advise("{} Or define it: {}.", offer(given, names), command("models", provider="NAME=URL")),
         )
     provider = settings.providers.get(name) or _built_in(name)
-    variable = os.environ.get(provider.key_env or "", "").strip()
+    key_env = provider.key_env or ""
+    if _is_anthropics_own(name, settings) and not os.environ.get(key_env, "").strip():
+        key_env = _TOKEN_VARIABLE
+    variable = os.environ.get(key_env, "").strip()
     saved = settings.secret(name, provider.base_url)
     # A vendor's variable may point at a local server, which needs no key.
     moved = name not in settings.providers and origin_of(provider.base_url) != origin_of(BUILT_IN[name].base_url)
@@ -67,8 +80,9 @@ def find_endpoint(given: str, settings: UserSettings) -> Endpoint:
         name=name,
         provider=provider,
         key=variable or saved,
-        key_source=provider.key_env if variable else saved and "settings",
+        key_source=key_env if variable else saved and "settings",
         needs_key=bool(provider.key_env) and not moved,
+        reply_tokens=settings.reply_tokens or REPLY_TOKENS,
     )
 
 
@@ -87,7 +101,24 @@ def resolve(model: str, settings: UserSettings) -> tuple[Endpoint, str]:
         raise InputError(
             f"The key in {endpoint.key_source} has a space or a character that no key has.", endpoint.key_advice
         )
+    if _is_anthropics_own(endpoint.name, settings):
+        endpoint = attrs.evolve(endpoint, headers=_headers_in(_HEADERS_VARIABLE))
     return endpoint, name
+
+
+def _is_anthropics_own(name: str, settings: UserSettings) -> bool:
+    """What Anthropic's variables hold is meant for their address, and never for one in the settings."""
+    return name == "anthropic" and name not in settings.providers
+
+
+def _headers_in(variable: str) -> dict[str, str]:
+    lines = filter(None, map(str.strip, os.environ.get(variable, "").split("\n")))
+    headers = {}
+    for line in lines:
+        if not (found := re.fullmatch(r"([\w.-]+) *:\s*([ -~]*)", line, re.ASCII)):  # never quoted: it may hold a key
+            raise InputError(f"{variable} has a line that is no header.", "Write NAME: VALUE on each line, in ASCII.")
+        headers[found[1].lower()] = found[2]
+    return headers
 
 
 def _built_in(name: str) -> Provider:
