@@ -51,7 +51,7 @@ def through_the_bridge(bench, size):
             "dao_show": {"proposalId": granted},
             "dao_list": {},
             "dao_propose": PROPOSAL,
-            "dao_vote": {"proposalId": undecided, "position": "for", "reasoning": "Yes."},
+            "dao_vote": {"proposalId": undecided, "position": "for", "explanation": "Yes."},
         }
         for name, arguments in calls.items():
             took = bench.call(lambda name=name, arguments=arguments: tool(name, **arguments), runs=15)

@@ -75,7 +75,7 @@ def _decide(trip, tool):
     tool.run("dao_propose", **_FIELDS)
     ref = trip.propose("src/green.py")
     tool.run("dao_update_proposal", ref, title="Add a green theme")
-    tool.run("dao_vote", ref, position="for", reasoning="Worth it.")
+    tool.run("dao_vote", ref, position="for", explanation="Worth it.")
     tool.run("dao_deliberate", ref)
     tool.run("dao_record_outputs", ref, outputs=outputs(), says="**Approved**")
     tool.run("dao_dry_run", ref)

@@ -127,7 +127,7 @@ def test_the_two_step_quick_start_with_a_nudge_and_a_slash_command(start, repo):
         assert "dao_github_open_pr" in asking.tools
         assert "From the terminal" in answered.tool_results[-1]
         repo.run("vote", 2, "--position", "for", "--reasoning", "Yes.", "--agent", "reviewer")
-        host.call("dao_vote", proposalId=2, position="against", reasoning="No.", answer="once")
+        host.call("dao_vote", proposalId=2, position="against", explanation="No.", answer="once")
     assert [vote["position"] for vote in repo.json("show", 2)["votes"]] == ["for", "against"]
     assert "Vote against with weight 1" in json.dumps(host.prompts)
 

@@ -135,3 +135,13 @@ def test_the_default_schemas_fit_in_about_five_thousand_tokens():
     text = json.dumps([[tool.name, tool.description, tool.schema] for tool in offered], separators=(",", ":"))
 
     assert len(text) / 3.5 < 5000  # JSON schema runs to about four characters a token
+
+
+@pytest.mark.parametrize("name", ["explanation", "reasoning"])
+def test_a_vote_is_explained_under_its_new_name_or_its_old(name):
+    dao = make_dao()
+    call(dao, "dao_propose", **DARK)
+
+    call(dao, "dao_vote", proposalId=1, position="for", **{name: "Needed."})
+
+    assert dao.show(1).votes[0].reasoning == "Needed."

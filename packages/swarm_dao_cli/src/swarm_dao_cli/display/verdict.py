@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from swarm_dao_core.governance.ballot import Usage, total_usage
+from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.governance.checklist import checklist
 from swarm_dao_core.governance.findings import Finding, FindingState
 from swarm_dao_core.governance.guidance import next_step
@@ -107,7 +107,7 @@ def _votes(proposal: Proposal, *, full: bool) -> list[str]:
             lines += _voice(voice, whole=full or (voice in against and voice.position is Position.AGAINST))
     for reason, seats in absences(proposal).items():
         lines += wrapped(paint("  absent", "absent"), f"{', '.join(seats)}: {reason}", _LABELS + 1)
-    if spent := usage_words(total_usage(ballot.usage for ballot in proposal.ballots)):
+    if proposal.round and (spent := usage_words(proposal.round.usage)):
         lines.append(paint(f"  {spent}", dim=True))
     return lines
 

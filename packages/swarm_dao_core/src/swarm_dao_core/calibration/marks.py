@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import attrs
 
-from swarm_dao_core.governance.ballot import Absence, Ballot, Usage, total_usage
+from swarm_dao_core.governance.ballot import Absence, Ballot, Usage, spent_by
 from swarm_dao_core.governance.tally import Round, Terms, count_round
 from swarm_dao_core.governance.vocabulary import Hold, Outcome, Position
 from swarm_dao_core.text import count
@@ -165,12 +165,8 @@ def _marks(name: str, voices: Sequence[str], trials: Sequence[Trial], decisions:
         caught=rate(decision is Decision.STOPPED for label, decision in labelled if label is Label.DEFECTIVE),
         stopped=rate(decision in stops for label, decision in labelled if label is Label.SOUND),
         undecided=decisions.count(Decision.UNDECIDED),
-        usage=_spent(answers),
+        usage=spent_by(answers),
     )
-
-
-def _spent(answers: Iterable[Ballot | Absence]) -> Usage:
-    return total_usage(answer.usage for answer in answers if isinstance(answer, Ballot) or answer.usage != Usage())
 
 
 def _agreement(trials: Sequence[Trial]) -> float | None:
@@ -210,7 +206,7 @@ def mark(trials: Sequence[Trial], *, source: str, asked: int, reused: int, unans
         agreement=_agreement(trials),
         absences=dict(Counter(answer.reason for answer in answers if isinstance(answer, Absence)).most_common()),
         cases=cases,
-        usage=_spent(answers),
+        usage=spent_by(answers),
         asked=asked,
         reused=reused,
         unanswered=unanswered,

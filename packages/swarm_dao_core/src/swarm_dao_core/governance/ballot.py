@@ -133,3 +133,8 @@ class Vote:
     weight: int
     at: str
     confirmation: Confirmation | None = None
+
+
+def spent_by(answers: Iterable[Ballot | Absence]) -> Usage:
+    """An absent seat counts if it took anything, as one that refused or ran out of room did."""
+    return total_usage(answer.usage for answer in answers if isinstance(answer, Ballot) or answer.usage != Usage())

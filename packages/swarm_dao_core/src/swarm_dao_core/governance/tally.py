@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import attrs
 
-from .ballot import Absence, Ballot, Source, Vote
+from .ballot import Absence, Ballot, Source, Usage, Vote, spent_by
 from .content import Content
 from .findings import Evidence
 from .rules import Thresholds
@@ -66,6 +66,10 @@ class Round:
     @property
     def missing(self) -> list[Member]:
         return [seat for seat in self.terms.roster if seat.id not in self.ballots]
+
+    @property
+    def usage(self) -> Usage:
+        return spent_by([*self.ballots.values(), *self.absences.values()])
 
     @property
     def relayed(self) -> bool:

@@ -28,6 +28,7 @@ _ARGUMENTS = {
     "rollback-condition": "rollbackConditions",
     "problem": "problemStatement",
     "depends-on": "dependsOn",
+    "reasoning": "explanation",
     **{name: name for name in ("title", "type", "description", "context", "supersedes")},
 }
 

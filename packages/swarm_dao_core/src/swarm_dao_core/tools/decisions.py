@@ -7,6 +7,7 @@ import attrs
 from swarm_dao_core.advice import Reply
 from swarm_dao_core.governance.draft import Fields
 from swarm_dao_core.governance.vocabulary import UNDECIDED, Hold, Position, ProposalType
+from swarm_dao_core.inputs import also
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.decisions import decide, gates, propose, relay, vote_approve_veto
@@ -89,7 +90,7 @@ class Outputs(OneProposal):
 @attrs.frozen(kw_only=True)
 class PersonsVote(OneProposal):
     position: Position
-    reasoning: str
+    explanation: str = attrs.field(metadata=also("reasoning"))  # a name that Claude may take for its thinking
     weight: int = 1
     agent: str | None = attrs.field(default=None, metadata=about("The person's name"))
 
@@ -147,7 +148,7 @@ def dao_vote(dao: Context, args: PersonsVote) -> Reply:
             dao,
             args.proposal_id,
             position=args.position,
-            reasoning=args.reasoning,
+            reasoning=args.explanation,
             weight=args.weight,
             voter=args.agent,
         )

@@ -4,7 +4,6 @@ from typing import Any
 
 from swarm_dao_core.codec import to_json
 from swarm_dao_core.governance import events
-from swarm_dao_core.governance.ballot import total_usage
 from swarm_dao_core.governance.checklist import checklist
 from swarm_dao_core.governance.guidance import next_step
 from swarm_dao_core.governance.proposal import Proposal
@@ -91,7 +90,7 @@ def _round(proposal: Proposal) -> dict[str, Any]:
         "models": round_.models,
         "relayed": round_.relayed,
         "thresholds": to_json(round_.terms.thresholds),
-        "usage": to_json(total_usage(ballot.usage for ballot in round_.ballots.values())),
+        "usage": to_json(round_.usage),
     }
 
 

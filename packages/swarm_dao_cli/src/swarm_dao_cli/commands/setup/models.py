@@ -40,6 +40,9 @@ def models_command(
     timeout: Annotated[
         int | None, typer.Option(metavar="S", min=1, max=86400, help="Seconds to wait for an answer.")
     ] = None,
+    reply_tokens: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Room for a server's reply, with its thinking.")
+    ] = None,
     sandbox_read: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Let every sandbox read this.")] = None,
     sandbox_write: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Let every sandbox write this.")
@@ -65,6 +68,7 @@ def models_command(
         key_env=key_env,
         key_for=key,
         timeout=timeout,
+        reply_tokens=reply_tokens,
     )
     read, write, env = (tuple(given or ()) for given in (sandbox_read, sandbox_write, sandbox_env))
     leave = Leave(read=read, write=write, env=env, network=sandbox_network)

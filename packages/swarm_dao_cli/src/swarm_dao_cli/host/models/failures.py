@@ -7,6 +7,7 @@ from pathlib import Path
 from swarm_dao_core import limits
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.errors import ModelError, RateLimitedError
+from swarm_dao_core.panel.question import BilledError
 from swarm_dao_core.text import one_line, uncoloured
 
 
@@ -35,4 +36,6 @@ def fit_to_keep(error: ModelError, mask: Callable[[str], str]) -> ModelError:
     cause += "" if cause.endswith((".", "…", "!", "?")) else "."
     if isinstance(error, RateLimitedError):
         return RateLimitedError(cause, error.next_step, retry_after=error.retry_after)
+    if isinstance(error, BilledError):
+        return BilledError(cause, error.next_step, usage=error.usage)
     return ModelError(cause, error.next_step)

@@ -16,7 +16,7 @@ from swarm_dao_core.inputs import choose
 from swarm_dao_core.text import one_line
 
 from .choice import MODEL_VARIABLE, default_model
-from .providers import BUILT_IN, find_endpoint, provider_names
+from .providers import BUILT_IN, REPLY_TOKENS, find_endpoint, provider_names
 from .runners import DEFAULT_TIMEOUT, Runners
 
 _AGENTS = {
@@ -43,6 +43,7 @@ class ToSave(NamedTuple):
     key_env: str | None = None
     key_for: str | None = None
     timeout: float | None = None
+    reply_tokens: int | None = None
 
 
 def overview() -> dict[str, Any]:
@@ -68,6 +69,7 @@ def overview() -> dict[str, Any]:
         ],
         "agents": [{"name": name, "model": model} for name, model in _AGENTS.items() if shutil.which(name)],
         "timeoutSeconds": settings.timeout_seconds or DEFAULT_TIMEOUT,
+        "replyTokens": settings.reply_tokens or REPLY_TOKENS,
         "settings": str(settings_path()),
     }
 
@@ -97,6 +99,7 @@ def save_changes(changes: ToSave, root: Path, seats: Sequence[str], read_key: Ca
             model=model,
             seats={role: chosen for role, chosen in own.items() if chosen},
             timeout_seconds=changes.timeout or new.timeout_seconds,
+            reply_tokens=changes.reply_tokens or new.reply_tokens,
         )
 
     change_settings(changed)
