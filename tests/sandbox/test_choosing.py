@@ -77,7 +77,7 @@ def test_a_failure_is_read_for_what_it_lacked(line, advice):
 
 def test_leave_comes_from_options_and_the_users_settings(ready, tmp_path):
     Repo(tmp_path).write({"saved/a": "", "given/b": ""})
-    ready.run("models", "--sandbox-read", "../saved", "--sandbox-env", "ONE")
+    assert "ONE: not set" in ready.run("models", "--sandbox-read", "../saved", "--sandbox-env", "ONE").stdout
     check = f'cd {tmp_path} && cat saved/a && touch given/c && ! touch saved/d && test "$ONE$TWO$THREE" = 12'
     options = ("--check", check, "--sandbox-write", "../given", "--sandbox-env", "TWO")
     ready.run("ship", 1, "--worker", ready.agents.runner, *options, env={"ONE": "1", "TWO": "2", "THREE": "3"})
@@ -94,7 +94,11 @@ def test_neither_a_project_nor_a_tool_can_widen_it(ready):
 
 
 def test_bad_leave_is_refused_without_showing_a_value(ready, monkeypatch):
-    for options, words in [({"sandbox_read": ["gone"]}, 'no "gone"'), ({"sandbox_env": ["A=hunter2"]}, "name")]:
+    for options, words in [
+        ({"sandbox_read": ["gone"]}, 'no "gone"'),
+        ({"sandbox_env": ["A=hunter2"]}, "name"),
+        ({"sandbox_env": ["UNSET"]}, "no variable UNSET"),
+    ]:
         with pytest.raises(InputError, match=words) as refusal:
             ready.dao.ship(1, worker=ready.agents.runner, **options)
         assert "hunter2" not in str(refusal.value)

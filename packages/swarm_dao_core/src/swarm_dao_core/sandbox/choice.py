@@ -1,5 +1,6 @@
 """Which sandbox a run uses, and how far its user has widened it."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import attrs
@@ -23,6 +24,9 @@ class Leave:
             env=tuple(dict.fromkeys(self.env + other.env)),
             network=self.network or other.network,
         )
+
+    def unset(self, variables: Container[str]) -> list[str]:
+        return [name for name in self.env if name not in variables]
 
     def __str__(self) -> str:
         given = (("to read", self.read), ("to write", self.write), ("the variables", self.env))

@@ -15,7 +15,7 @@ from swarm_dao_core.advice import advise, option
 from swarm_dao_core.errors import InputError, UnsupportedError
 from swarm_dao_core.sandbox.choice import Leave, Sandbox
 from swarm_dao_core.sandbox.policy import Kind
-from swarm_dao_core.text import one_line
+from swarm_dao_core.text import listing, one_line
 
 from .launch import BACKENDS, confined, program_of
 
@@ -30,7 +30,9 @@ _working: set[tuple[str, str | None]] = set()
 
 def choose_sandbox(leave: Leave = Leave(), *, off: bool = False) -> Sandbox:  # noqa: B008 - frozen
     """The first back end that works, with `leave` and what the user has saved. Raises if none does, unless `off`."""
-    leave = checked(leave) | checked(load_settings().sandbox or Leave(), must_exist=False)
+    given, leave = leave, checked(leave) | checked(load_settings().sandbox or Leave(), must_exist=False)
+    if unset := given.unset(os.environ):
+        raise InputError(f"There is no variable {listing(unset)} to give the sandbox.", "Export it, or mend the name.")
     wish = os.environ.get(VARIABLE, "").strip().casefold()
     if off or wish == "off":
         return Sandbox(leave=leave)
