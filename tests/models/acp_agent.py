@@ -63,7 +63,12 @@ class Agent:
             printed = shell(line)
             said = printed if "shell" in order else said
         if "error" in order:
-            raise acp.RequestError(order["error"], "No")
+            raise acp.RequestError(order["error"], "No", order.get("data"))
+        if "codex_fails" in order:
+            status = {"codex": {"threadStatus": {"type": "systemError"}}}
+            await self.client.session_update(
+                session_id, schema.SessionInfoUpdate(session_update="session_info_update", field_meta=status)
+            )
         if "die" in order:
             print(order["die"], file=sys.stderr, flush=True)
             os._exit(1)

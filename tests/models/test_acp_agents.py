@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from swarm_dao_cli.host.models.acp_usage import usage_of
 from swarm_dao_cli.host.sandbox.choice import choose_sandbox
 from swarm_dao_core.errors import ModelError, RateLimitedError
 from swarm_dao_core.sandbox.choice import Confinement, Sandbox
@@ -67,13 +68,12 @@ def test_a_worker_may_change_only_its_own_folder(order, tmp_path, network):
 
 
 def test_one_seats_trouble_is_its_own(order):
-    fine, cut, refused, unasked, signed_out, busy, long = order(
+    fine, cut, refused, unasked, signed_out, long = order(
         {"say": "Fine by me"},
         {"stop": "max_tokens"},
         {"stop": "refusal"},
         {"kind": "edit", "unasked": True, "sleep": 100},
         {"error": -32000},
-        {"error": -32004},
         {"say": "x" * 1_100_000},
     )
 
@@ -81,12 +81,43 @@ def test_one_seats_trouble_is_its_own(order):
     assert "declined" in refused.cause
     assert "changed a file without permission" in unasked.cause
     assert "Sign in" in signed_out.next_step
-    assert isinstance(busy, RateLimitedError)
     assert "limit of 1024 KiB" in long.cause
 
 
-def test_a_crash_is_reported_with_the_agents_last_words(order):
-    assert "Out of memory" in order({"die": "Out of memory"})[0].cause
+def test_each_agents_way_of_meeting_a_rate_limit_is_known(order):
+    *busy, broken = order(
+        {"error": -32004},
+        {"error": -32603, "data": {"errorKind": "rate_limit"}},
+        {"error": 429},
+        {"codex_fails": True, "say": "exceeded retry limit, last status: 429 Too Many Requests"},
+        {"codex_fails": True, "say": "No such model."},
+        may_edit=True,
+    )
+
+    assert [type(error) for error in busy] == [RateLimitedError] * 4
+    assert (type(broken), broken.cause) == (ModelError, "The agent failed: No such model.")
+
+
+def test_a_turn_that_our_refusal_ended_is_taken_up_again(order):
+    [answer] = order({"kind": "edit", "stop": "cancelled"})
+
+    assert ("## Vote" in answer.text, answer.cut_off) == (True, False)
+
+
+@pytest.mark.parametrize(("model", "given"), [("gpt-5.5", 100), ("claude-sonnet-4-5", 100), ("gemini-2.5-pro", 1000)])
+def test_cached_tokens_are_counted_once_and_priced(model, given):
+    tokens = {"inputTokens": given, "cachedReadTokens": 900, "outputTokens": 10, "totalTokens": 1010}
+
+    usage = usage_of(tokens, {"quota": {"model_usage": [{"model": model}]}})
+
+    assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1000, 900, 10)
+    assert 0 < usage.cost < 0.01
+
+
+def test_a_crash_is_reported_with_the_error_above_its_stack_trace(order):
+    crash = "SyntaxError: Invalid flags\n    at compile (node:internal:1:1)\n    at load (node:2:2)\n\nNode.js v20.20.2"
+
+    assert "SyntaxError: Invalid flags (Node.js v20.20.2)" in order({"die": crash})[0].cause
 
 
 @pytest.mark.parametrize(("command", "told"), [("echo hello", "does not speak ACP"), ("sleep 100", "No answer came")])
@@ -121,9 +152,13 @@ def test_agents_that_search_the_web_unasked_are_told_not_to(ask, network):
     assert ('"web_search": "disabled"' in seen, "--admin-policy" in seen) == (not network, not network)
 
 
-def test_with_no_sandbox_codex_sits_without_its_shell(order, monkeypatch):
-    monkeypatch.setenv("SWARM_DAO_SANDBOX", "off")
+@pytest.mark.parametrize("sandbox", ["off", pytest.param("bubblewrap", marks=pytest.mark.confined)])
+def test_codex_sits_with_our_reading_tools_and_saves_no_key_in_the_users_home(order, monkeypatch, sandbox):
+    monkeypatch.setenv("SWARM_DAO_SANDBOX", sandbox)
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key")
 
-    [seen] = order({"shell": "echo $CODEX_CONFIG"})
+    [seen] = order({"shell": "echo $CODEX_CONFIG; echo $DEFAULT_AUTH_REQUEST"})
 
-    assert json.loads(seen.text)["features"]["shell_tool"] is False
+    config, signs_in = json.loads(seen.text.partition("\n")[0]), "api-key" in seen.text
+    assert (config["features"]["shell_tool"], list(config["mcp_servers"])) == (False, ["clean_copy"])
+    assert (config["sandbox_mode"], signs_in) == ("read-only", sandbox != "off")

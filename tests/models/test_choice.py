@@ -23,6 +23,8 @@ from tests.support.model_server import KEY, ModelServer
         (None, None, "ollama/m", "a/saved", "a/wish", "ollama/m", True),
         (None, None, None, "ollama/m", "ollama/big:120b-cloud", "ollama/m", True),
         (None, None, None, "exec:./mine", "exec:./theirs", "exec:./mine", True),
+        (None, None, None, "claude/haiku", "claude/opus", "claude/haiku", True),
+        (None, None, None, None, "codex/m", None, False),
     ],
 )
 def test_whose_choice_wins(monkeypatch, asked, own, variable, saved, wanted, chosen, noted):
@@ -59,6 +61,7 @@ def test_ollamas_address_is_read_as_ollama_reads_it(monkeypatch, given, address)
         ("gpt", "Write PROVIDER/MODEL"),
         ("acp:no-such-program acp", '"no-such-program" was not found'),
         ("exec:", "names no command"),
+        ("codex/--yolo", "Write codex, or codex/MODEL"),
     ],
 )
 def test_a_model_that_cannot_work_is_refused_before_anything_is_written(repo, model, told):
@@ -76,12 +79,14 @@ def test_a_project_cannot_send_code_to_a_provider_that_the_user_did_not_choose(r
 
 
 def test_models_shows_what_is_here_and_contacts_nothing(repo, server, tmp_path, monkeypatch):
-    (tmp_path / "opencode").touch(0o755)
+    for program in ("opencode", "claude"):
+        (tmp_path / program).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
 
     shown = repo.run("models").stdout
 
     assert all(words in shown for words in ("OPENAI_API_KEY", "missing (OPENROUTER_API_KEY)", "acp:opencode acp"))
+    assert ('models --all "claude"' in shown, "exec:" in shown) == (True, False)
     assert (KEY in shown, server.requests, settings_path().exists()) == (False, [], False)
 
 

@@ -57,9 +57,12 @@ class LocalHost(HostAdapter):
         return self.runners.model_for(role, asked=asked, wanted=wanted)
 
     def can_edit(self, model: str) -> bool:
-        from swarm_dao_core.panel.model_choice import is_command
+        return self.runners.can_edit(model)
 
-        return is_command(model)
+    def agent_at_hand(self) -> str | None:
+        from .models.coding_agents.table import agents_here
+
+        return next(iter(agents_here()), None)
 
     def ask(self, question: Question) -> Answer:
         return self.runners.ask(question)

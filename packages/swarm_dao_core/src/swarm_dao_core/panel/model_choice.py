@@ -12,7 +12,10 @@ EXEC, ACP = "exec:", "acp:"
 
 
 class Choices(NamedTuple):
-    """What a host knows of its user's models. `chosen` are all that they use, and `has` says what it can reach."""
+    """What a host knows of its user's models.
+
+    `chosen` are all that they use, and `has` says what it can reach without starting a program.
+    """
 
     default: str | None
     chosen: Sequence[str]
@@ -27,6 +30,8 @@ def is_command(model: str) -> bool:
 
 def destination(model: str) -> str:
     """Where a model's prompts go. A local Ollama passes a model tagged `cloud` on to its maker's servers."""
+    if "/" not in model and not is_command(model):
+        return f"the program {model}"  # a provider may have the same name
     cloud = " cloud" if model.casefold().endswith((":cloud", "-cloud")) else ""
     return model if is_command(model) else model.partition("/")[0].casefold() + cloud
 
@@ -40,7 +45,9 @@ def choose_model(
         if not is_command(wish) and destination(wish) in map(destination, user.chosen) and user.has(wish):
             return True
         if user.chosen:
-            cause = f"The project asks for {wish}, on a provider that you have not chosen, so it is not used."
+            is_program = user.can_edit(wish) and not user.has(wish)
+            what = "a program, which only you can choose" if is_program else "on a provider that you have not chosen"
+            cause = f"The project asks for {wish}, {what}, so it is not used."
             note(advise("{} To use it: {}.", cause, command("models", seat=f"SEAT={wish}")))
         return False
 

@@ -11,7 +11,7 @@ _REGISTRY = re.compile(r"pypi|devpi|npm|goproxy|pkg|packages|artifact|jfrog|nexu
 # What says which model to use and how to reach it. The rest, such as MCP servers, may hold other secrets.
 _MODEL_KEYS = {
     *("model", "small_model", "provider", "providers", "enabled_providers", "disabled_providers"),
-    *("apiKeyHelper", "env", "security", "selectedAuthType", "permissions", "permission", "privacy"),
+    *("apiKeyHelper", "env", "security", "selectedAuthType", "permissions", "permission", "privacy", "general"),
 }
 
 
@@ -33,6 +33,9 @@ def for_agent(path: str, text: str, is_its_variable: Callable[[str], bool]) -> s
             if re.match(r"(?!\[)|\[(model_providers|profiles|analytics|feedback|features)\b", table)
         )
         return re.sub(r"(?m)^(mcp_servers|notify)\b.*(\n[ \t\]].*)*", "", "".join(kept))
+    if path.endswith("/.env"):
+        settings_lines = re.finditer(r"(?m)^[ \t]*(?:export +)?(\w+) *=.*", text)
+        return "".join(f"{line[0]}\n" for line in settings_lines if is_its_variable(line[1]))
     if path.endswith("opencode/auth.json"):  # its sign-in to GitLab is a forge token
         return re.sub(r'"gitlab"\s*:\s*\{(?:[^{}]|\{[^{}]*\})*\}', '"gitlab": {}', text)
     if not re.search(r"/(settings|config|opencode)\.jsonc?$", path):

@@ -100,7 +100,7 @@ def policy_for(kind: Kind, site: Site, leave: Leave) -> Policy:
     if sign_in:
         names += sign_in.variables
         for path, text in _texts(site, sign_in.files).items():
-            files[path] = excerpts.for_agent(path, text, lambda name: _matches(name, sign_in.variables))
+            files[path] = excerpts.for_agent(path, text, sign_in.takes)
     if rights.registries:
         names += toolchains.REGISTRY_VARIABLES
         files |= _registry_files(site)

@@ -1,6 +1,7 @@
 """What each coding agent needs in order to reach its model. To add an agent, add a row."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .home import AtHome
@@ -13,7 +14,12 @@ class SignIn(NamedTuple):
     variables: tuple[str, ...]
     files: tuple[AtHome, ...]
 
+    def takes(self, variable: str) -> bool:
+        return any(fnmatchcase(variable.upper(), pattern) for pattern in self.variables)
 
+
+CLAUDE_SETTINGS = AtHome(".claude/settings.json", "CLAUDE_CONFIG_DIR", "settings.json")
+CODEX_SETTINGS = AtHome(".codex/config.toml", "CODEX_HOME", "config.toml")
 _ANTHROPIC = ("ANTHROPIC_*", "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION")
 _OPENAI = ("OPENAI_*", "AZURE_OPENAI_*")
 _GOOGLE = (
@@ -42,21 +48,21 @@ SIGN_INS = {
         r"claude(-code)?(-agent)?(-acp)?",
         (
             *(*_ANTHROPIC, "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_DISABLE_*"),
-            *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER"),
+            *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_MAX_*"),
         ),
-        tuple(AtHome(f".claude/{name}", "CLAUDE_CONFIG_DIR", name) for name in (".credentials.json", "settings.json")),
+        (AtHome(".claude/.credentials.json", "CLAUDE_CONFIG_DIR", ".credentials.json"), CLAUDE_SETTINGS),
     ),
     "codex": SignIn(
         r"codex(-acp)?",
         (*_OPENAI, "CODEX_API_KEY"),
-        tuple(AtHome(f".codex/{name}", "CODEX_HOME", name) for name in ("auth.json", "config.toml")),
+        (AtHome(".codex/auth.json", "CODEX_HOME", "auth.json"), CODEX_SETTINGS),
     ),
     "gemini": SignIn(
         r"gemini(-cli)?",
         _GOOGLE,
         tuple(
             AtHome(f".gemini/{name}", "GEMINI_CLI_HOME", f".gemini/{name}")
-            for name in ("oauth_creds.json", "google_accounts.json", "settings.json")
+            for name in ("oauth_creds.json", "google_accounts.json", "settings.json", ".env")
         ),
     ),
 }

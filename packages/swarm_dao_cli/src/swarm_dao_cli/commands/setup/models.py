@@ -1,5 +1,6 @@
 """models."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 
 from swarm_dao_cli.commands.session import Json, open_session, read_argument
 from swarm_dao_cli.display.console import next_lines, print_json, say, table
+from swarm_dao_cli.host.models.coding_agents.table import AGENTS
 from swarm_dao_cli.host.models.setup import ToSave, overview, save_changes
 from swarm_dao_cli.host.places import Places
 from swarm_dao_cli.host.user_settings import load_settings
@@ -16,7 +18,7 @@ from swarm_dao_core.errors import InputError
 from swarm_dao_core.inputs import decode
 from swarm_dao_core.operations import settings
 from swarm_dao_core.sandbox.choice import Leave
-from swarm_dao_core.text import printable
+from swarm_dao_core.text import listing, printable
 
 _KEY_BYTES = 16 * 1024
 
@@ -86,7 +88,13 @@ def models_command(
         print_json(found | {"sandbox": to_json(allowed)})
     else:
         saved = [printable(f"Saved in {found['settings']}.\n")] if changed or widened else []
-        say(*saved, *([printable(f"Every sandbox is allowed {allowed}.\n")] if str(allowed) else []), *_lines(found))
+        say(*saved, *_leave_lines(allowed), *_lines(found))
+
+
+def _leave_lines(allowed: Leave) -> list[str]:
+    unset = allowed.unset(os.environ)
+    warning = f" {listing(unset)}: not set in this shell, so nothing is passed from here." * bool(unset)
+    return [printable(f"Every sandbox is allowed {allowed}.{warning}\n")] if str(allowed) else []
 
 
 def _pair(option: str, form: str, given: str) -> tuple[str, str]:
@@ -124,7 +132,8 @@ def _lines(found: dict[str, Any]) -> list[str]:
 def _next_step(found: dict[str, Any]) -> str:
     if found["model"]:
         return '`swarm-dao decide "what should change, and why"`'
-    ready = [
+    ready = [one["model"] for one in found["agents"] if one["model"] in AGENTS]  # these need nothing filled in
+    ready += [
         f"{one['name']}/MODEL"
         for one in found["providers"]
         if one["keySource"] or (one["custom"] and not one["needsKey"])

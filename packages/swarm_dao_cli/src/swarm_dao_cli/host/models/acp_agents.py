@@ -16,19 +16,22 @@ import acp
 from acp.connection import StreamEvent
 from acp.schema import Implementation, NewSessionResponse, TextContentBlock
 
-from swarm_dao_cli.host.sandbox.agents import agent_launch, with_leave
+from swarm_dao_cli.host.sandbox.agents import agent_launch, is_sandboxed, with_leave
 from swarm_dao_cli.host.system.processes import Family, Launch, Tail, current_family, started
-from swarm_dao_core.errors import ModelError, RateLimitedError
+from swarm_dao_core.errors import ModelError
 from swarm_dao_core.panel.question import Answer, Question
 from swarm_dao_core.panel.remit import remit_of
 from swarm_dao_opencode.agent import AGENT
 
 from .acp_limits import Limits
-from .acp_turns import Turns
-from .failures import last_words, timed_out
+from .acp_turns import Turn, TurnFailedError, Turns
+from .coding_agents.codex import reading_tools
+from .failures import agent_failure, last_words, timed_out
 
 T = TypeVar("T")
-_SIGN_IN, _BUSY = -32000, (-32003, -32004)
+_SIGN_IN, _BUSY = -32000, (-32003, -32004, 429)
+_REFUSED = "That was not allowed. Go on without it."
+_MOST_REFUSALS = 3
 _STDERR_BYTES = 16 * 1024
 
 logging.getLogger("acp").addHandler(logging.NullHandler())  # or it prints a traceback for each unknown message
@@ -39,20 +42,19 @@ _joining = threading.Lock()
 
 
 def ask_agent(command: str, question: Question, folder: Path, timeout: float, project: Path) -> Answer:
-    sandboxed = question.confinement is not None and not question.confinement.sandbox.is_off
-    allowed = Limits(folder, remit_of(question), sandboxed)
-    launch = agent_launch(allowed.command(command), question, folder, project, allowed.variables())
+    allowed = Limits(folder, remit_of(question), is_sandboxed(question))
+    tools = () if question.may_edit else reading_tools()
+    launch = agent_launch(allowed.command(command), question, folder, project, allowed.variables(), read=tools)
     with _joined((command, question.confinement), launch, allowed) as agent:
         try:
             return _wait_for(asyncio.wait_for(agent.answer(question.prompt), timeout))
         except TimeoutError:
             raise timed_out(timeout) from None
         except acp.RequestError as error:
-            said = f"The agent answered: {error}. {error.data or ''}"
-            if error.code in _BUSY:
-                raise RateLimitedError(said, "Try again later.") from error
-            step = "Sign in to it" if error.code == _SIGN_IN else "Run it by hand to see why"
-            raise ModelError(said, with_leave(f"{step}, then try again.", question)) from error
+            said = f"The agent answered: {str(error).rstrip('.')}. {error.data or ''}"
+            raise agent_failure(said, question, busy=error.code in _BUSY, signed_out=error.code == _SIGN_IN) from error
+        except TurnFailedError as error:
+            raise agent_failure(f"The agent failed: {error}", question) from error
         except (ConnectionError, ValueError) as error:  # the SDK's word for a message of the wrong shape
             raise ModelError(
                 f"The agent stopped, or does not speak ACP. {last_words(agent.stderr.text())}",
@@ -111,18 +113,24 @@ class _Agent:
         elif mode:
             await self._link.set_config_option(session_id=session.session_id, config_id="mode", value=mode)
         turn = self._turns.begin(session.session_id)
-        block = TextContentBlock(type="text", text=prompt)
-        asking = asyncio.create_task(self._link.prompt(session_id=session.session_id, prompt=[block]))
+        for text in (prompt, *[_REFUSED] * _MOST_REFUSALS):  # Codex ends its turn when a request is refused
+            if (stop_reason := await self._prompt(session.session_id, turn, text)) != "cancelled" or not turn.refused:
+                break
+        return turn.answer(stop_reason)
+
+    async def _prompt(self, session_id: str, turn: Turn, text: str) -> str:
+        block = TextContentBlock(type="text", text=text)
+        asking = asyncio.create_task(self._link.prompt(session_id=session_id, prompt=[block]))
         try:
             endings: list[asyncio.Future[Any]] = [asking, turn.fault]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             if turn.fault.done():
                 raise turn.fault.result()
-            return turn.answer(asking.result().stop_reason)
+            return asking.result().stop_reason
         finally:
             if asking.cancel():
                 with suppress(ConnectionError):
-                    await self._link.cancel(session_id=session.session_id)
+                    await self._link.cancel(session_id=session_id)
 
     async def _introduce(self) -> str:
         us = Implementation(name="swarm-dao", version="1")

@@ -1,6 +1,7 @@
 """A remit in the Agent Client Protocol's terms."""
 
 import json
+import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -13,9 +14,10 @@ from swarm_dao_core.text import squash
 from swarm_dao_opencode.agent import AGENT, CONFIG_VARIABLE, agent_variables, settings_in
 from swarm_dao_opencode.permissions import denials, only
 
+from .coding_agents import claude, codex, gemini
+
 WRITING = frozenset({"edit", "delete", "move"})
 _CODEX_CONFIG = "CODEX_CONFIG"
-_GEMINI_WITHOUT_WEB = Path(__file__).with_name("gemini_without_web.toml")
 _NEEDS = {"search": Ability.SEARCH, "execute": Ability.RUN, "fetch": Ability.WEB}
 _PATH_KEYS = {"path", "filepath", "cwd", "workdir", "parentdir", "source", "destination"}
 
@@ -50,35 +52,36 @@ class Limits(NamedTuple):
 
     @property
     def _codex_mode(self) -> str:
-        """Its own sandbox often cannot start inside ours, and a worker could then run nothing."""
-        if not self.may_edit:
-            return "read-only"
-        return "agent-full-access" if self.sandboxed else "workspace-write"
+        return codex.mode(may_edit=self.may_edit, sandboxed=self.sandboxed).replace("danger-", "agent-")
 
     def variables(self) -> dict[str, str]:
-        """What OpenCode and Codex would do without asking is taken from them here. Other programs ignore these."""
+        """What the agents would do without asking is taken from them here. Other programs ignore these."""
         permissions = denials(self.remit) if self.may_edit else only(self.remit)
-        codex = settings_in(_CODEX_CONFIG)
-        if Ability.WEB not in self.remit:
-            codex["web_search"] = "disabled"
-        # Its apps reach the user's forge. Its only ways to read see the whole machine, unless a sandbox hides that.
-        off = ("apps",) if self.may_edit or self.sandboxed else ("apps", "shell_tool", "view_image")
-        features = codex["features"] if isinstance(codex.get("features"), dict) else {}
-        codex["features"] = features | dict.fromkeys(off, False)
-        opencode = agent_variables(settings_in(CONFIG_VARIABLE), permissions)
-        return {**opencode, _CODEX_CONFIG: json.dumps(codex), "INITIAL_AGENT_MODE": self._codex_mode}
+        users, ours = settings_in(_CODEX_CONFIG), codex.limits(self.remit, self.folder, sandboxed=self.sandboxed)
+        if isinstance(users.get("features"), dict):
+            ours["features"] = users["features"] | ours["features"]
+        # Without the sandbox, signing in by a key would save it among the user's files.
+        has_key = self.sandboxed and any(map(os.environ.get, ("CODEX_API_KEY", "OPENAI_API_KEY")))
+        return {
+            **agent_variables(settings_in(CONFIG_VARIABLE), permissions),
+            **claude.NO_ATTACHMENTS,
+            **({"DEFAULT_AUTH_REQUEST": json.dumps({"methodId": "api-key"})} if has_key else {}),
+            _CODEX_CONFIG: json.dumps(users | ours),
+            "INITIAL_AGENT_MODE": self._codex_mode,
+        }
 
     def command(self, given: str) -> str:
         """Gemini takes its limits only as an option."""
         if Ability.WEB in self.remit or agent_of(words_of(given)) != "gemini":
             return given
-        return f"{given.rstrip()} --admin-policy {shlex.quote(str(_GEMINI_WITHOUT_WEB))}"
+        policy = gemini.WITHOUT_WEB if self.may_edit else gemini.ONLY_READING
+        return f"{given.rstrip()} --admin-policy {shlex.quote(str(policy))}"
 
     def session_options(self) -> dict[str, Any]:
         """Claude's adapter takes them with each session. A project's settings could allow what we would refuse."""
-        options = {} if self.may_edit else {"tools": ["Read", "Glob", "Grep"]}
+        options: dict[str, Any] = {} if self.may_edit else {"tools": claude.READING_TOOLS, "strictMcpConfig": True}
         if Ability.WEB not in self.remit:
-            options["disallowedTools"] = ["WebSearch", "WebFetch"]
+            options["disallowedTools"] = claude.WEB_TOOLS
         return {"claudeCode": {"options": options}}
 
 

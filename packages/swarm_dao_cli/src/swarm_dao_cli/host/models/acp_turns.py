@@ -4,16 +4,22 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
+import attrs
 from acp.schema import AllowedOutcome, DeniedOutcome, PermissionOption, RequestPermissionResponse, ToolCallUpdate
 
 from swarm_dao_core import limits
 from swarm_dao_core.errors import ModelError
-from swarm_dao_core.governance.ballot import Usage
+from swarm_dao_core.governance.ballot import Usage, total_usage
 from swarm_dao_core.panel.question import Answer
 
 from .acp_limits import WRITING, Limits
-from .dialects import amount, count
+from .acp_usage import usage_of
+from .dialects import amount
 from .failures import declined, too_long
+
+
+class TurnFailedError(Exception):
+    """The turn ended as usual, but its text is the agent's error."""
 
 
 class Turn:
@@ -21,7 +27,10 @@ class Turn:
 
     def __init__(self, allowed: Limits) -> None:
         self.fault: asyncio.Future[ModelError] = asyncio.get_running_loop().create_future()
-        self.tokens: Mapping[str, Any] = {}
+        self.spent: list[Usage] = []
+        self.refused = False
+        self._has_failed = False
+        self._so_far: Mapping[str, Any] = {}
         self._limits = allowed
         self._calls: dict[str, dict[str, Any]] = {}
         self._text = ""
@@ -45,8 +54,10 @@ class Turn:
                             "Look at `git status`, and start the agent in its read-only mode.",
                         )
                     )
+            case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
+                self._has_failed = self._after_tool = True
             case {"sessionUpdate": "usage_update"}:
-                self.tokens = update.get("cumulativeUsage") or self.tokens
+                self._so_far = update.get("cumulativeUsage") or self._so_far
                 if (cost := update.get("cost")) and cost["currency"] == "USD":
                     self._cost = amount(cost["amount"])
 
@@ -59,12 +70,10 @@ class Turn:
     def answer(self, stop_reason: str) -> Answer:
         if stop_reason == "refusal":
             raise declined()
-        usage = Usage(
-            input_tokens=count(self.tokens.get("inputTokens")),
-            output_tokens=count(self.tokens.get("outputTokens")),
-            cached_tokens=count(self.tokens.get("cachedReadTokens")),
-            cost=self._cost or None,  # an agent that knows no price says 0
-        )
+        if self._has_failed:
+            raise TurnFailedError(self._text.strip())
+        usage = total_usage(self.spent or [usage_of(self._so_far)])
+        usage = attrs.evolve(usage, cost=self._cost or usage.cost)  # an agent that knows no price says 0
         return Answer(self._text, usage, cut_off=stop_reason != "end_turn")
 
     def _fail(self, error: ModelError) -> None:
@@ -89,8 +98,8 @@ class Turns:
         match message:
             case {"method": "session/prompt", "id": int(request), "params": {"sessionId": session_id}}:
                 self._by_request[request] = self._by_session[session_id]
-            case {"id": int(request), "result": {"usage": dict(tokens)}} if request in self._by_request:
-                self._by_request[request].tokens = tokens
+            case {"id": int(request), "result": {"usage": dict(tokens), **more}} if request in self._by_request:
+                self._by_request[request].spent.append(usage_of(tokens, more.get("_meta")))
 
     async def session_update(self, session_id: str, update: Any, **_more: object) -> None:
         if turn := self._by_session.get(session_id):
@@ -102,6 +111,8 @@ class Turns:
         turn = self._by_session.get(session_id)
         # Never "always", which some agents save in the user's own settings.
         wanted = "allow_once" if turn and self._limits.allows(turn.call(_plain(tool_call))) else "reject_once"
+        if turn:
+            turn.refused |= wanted == "reject_once"
         for option in options:
             if option.kind == wanted:
                 return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=option.option_id))

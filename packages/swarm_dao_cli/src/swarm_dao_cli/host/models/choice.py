@@ -9,6 +9,7 @@ from swarm_dao_cli.host.user_settings import UserSettings
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.panel.model_choice import Choices, destination, is_command
 
+from .coding_agents.table import is_agent
 from .providers import find_endpoint
 
 MODEL_VARIABLE = "SWARM_DAO_MODEL"
@@ -21,7 +22,13 @@ def default_model(settings: UserSettings) -> str | None:
 def users_choices(settings: UserSettings) -> Choices:
     default = default_model(settings)
     chosen = [model for model in (default, *settings.seats.values()) if model]
-    return Choices(default, chosen, can_edit=is_command, is_local=partial(_is_local, settings))
+    can_edit = partial(is_program, settings=settings)
+    return Choices(default, chosen, can_edit, partial(_is_local, settings), has=lambda model: not can_edit(model))
+
+
+def is_program(model: str, settings: UserSettings) -> bool:
+    """Whether we start it on this machine. Only such a model can edit, and only the user can choose one."""
+    return is_command(model) or is_agent(model, settings)
 
 
 def _is_local(settings: UserSettings, model: str) -> bool:

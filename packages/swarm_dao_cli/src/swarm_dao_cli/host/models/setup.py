@@ -16,18 +16,17 @@ from swarm_dao_core.inputs import choose
 from swarm_dao_core.text import one_line
 
 from .choice import MODEL_VARIABLE, default_model
+from .coding_agents.table import AGENTS
 from .providers import BUILT_IN, REPLY_TOKENS, find_endpoint, provider_names
 from .runners import DEFAULT_TIMEOUT, Runners
 
 _AGENTS = {
+    **{name: name for name in AGENTS},
     "opencode": "acp:opencode acp",
     "claude-agent-acp": "acp:claude-agent-acp",
     "codex-acp": "acp:codex-acp",
-    "gemini": "acp:gemini --acp",
     "copilot": "acp:copilot --acp",
     "goose": "acp:goose acp",
-    "claude": "exec:claude -p",
-    "codex": "exec:codex exec",
     "ollama": "ollama/MODEL",
 }
 

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -34,7 +34,13 @@ def placed(question: Question, project: Path, note: Callable[[str], None]) -> It
 
 
 def agent_launch(
-    command: Command, question: Question, folder: Path, project: Path, told: Mapping[str, str]
+    command: Command,
+    question: Question,
+    folder: Path,
+    project: Path,
+    told: Mapping[str, str],
+    *,
+    read: Sequence[Path] = (),
 ) -> AbstractContextManager[Launch]:
     """Inside the question's confinement, or as the user's own command if it has none."""
     if question.confinement is None:
@@ -48,12 +54,16 @@ def agent_launch(
     kind = Kind.EDITOR if question.may_edit else Kind.READER
     if kind is Kind.READER and isinstance(command, str):
         command = _from_the_project(command, project)
-    return confined(command, kind, sandbox, top=Path(top), folder=folder, project=project, told=told)
+    return confined(command, kind, sandbox, top=Path(top), folder=folder, project=project, told=told, read=read)
+
+
+def is_sandboxed(question: Question) -> bool:
+    return question.confinement is not None and not question.confinement.sandbox.is_off
 
 
 def with_leave(step: str, question: Question) -> str:
     """The next step for an agent that failed. By hand it may well work, since it then has the user's home."""
-    if question.confinement is None or question.confinement.sandbox.is_off:
+    if not is_sandboxed(question):
         return step
     allow = command_line("models", sandbox_read="PATH", sandbox_env="NAME")
     return advise("{} If it fails only in the sandbox, allow what it signs in with: {}.", step, allow)
