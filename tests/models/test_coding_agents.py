@@ -14,6 +14,7 @@ from swarm_dao_core.errors import InputError, ModelError, RateLimitedError
 from swarm_dao_core.panel.model_choice import choose_model
 from swarm_dao_core.panel.question import Question
 from swarm_dao_core.panel.routing import Route
+from tests.support.panel import PROPOSAL
 
 
 def chosen(settings, role="critic", wanted=None, route=Route()):  # noqa: B008 - frozen
@@ -92,3 +93,21 @@ def test_the_reading_tools_keep_to_their_folder(tmp_path):
     results = [json.loads(line)["result"] for line in printed.splitlines()]
     assert [it["content"][0]["text"] for it in results[:3]] == ["2: two\n", "src/a.py:2: two\n", "src/a.py\n"]
     assert [it["isError"] for it in results[3:]] == [True] * 5
+
+
+def test_with_nothing_chosen_an_installed_agent_is_named_and_not_started(make_shop, tmp_path, monkeypatch):
+    (tmp_path / "claude").write_text(f"#!/bin/sh\ncat > {tmp_path}/started\n")
+    (tmp_path / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    shop = make_shop()
+
+    shop.dao.deliberate(shop.dao.propose(**PROPOSAL).uid)
+    shop.write({"src/shop/new.py": "NEW = 1\n"})
+    shop.dao.review(run=False)
+
+    assert sum("`swarm-dao models --all claude`" in note for note in shop.dao.host.notes) == 2
+    assert not (tmp_path / "started").exists()
+
+    monkeypatch.setenv("SWARM_DAO_SANDBOX", "off")
+    shop.dao.review(run=False, model="claude")
+    assert "the project without this change" in (tmp_path / "started").read_text()

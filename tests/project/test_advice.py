@@ -20,7 +20,10 @@ def calls_of(name):
 
 
 def test_every_command_and_option_in_advice_exists():
-    flags = {" ".join(words): {flag for it in found.params for flag in it.opts} for words, found in commands()}
+    flags = {
+        " ".join(words): {flag for it in found.params for flag in (*it.opts, *it.secondary_opts)}
+        for words, found in commands()
+    }
     named = [(place, call) for place, call in calls_of("command") if call]
 
     assert len(named) > 50

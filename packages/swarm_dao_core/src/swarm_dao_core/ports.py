@@ -89,6 +89,10 @@ class HostAdapter(Protocol):
         """Whether this model is an agent that can change files, and so can be a worker."""
         return False
 
+    def agent_at_hand(self) -> str | None:
+        """A coding agent that is installed here, and that the user could choose as their model."""
+        return None
+
     def each(self, jobs: Sequence[Callable[[], T]], *, at_once: int | None = None) -> Iterator[T]:  # noqa: ARG002
         """Run the jobs and yield each result as it arrives. Closing the iterator abandons the rest.
 

@@ -39,7 +39,7 @@ _SANDBOX: _Table = {
     "no_sandbox": ("--no-sandbox", bool, None, "Run agents, installs and checks with your own rights."),
 }
 _RUN: _Table = {
-    "worker": ("--worker", str, "RUNNER", "The coding agent: acp:COMMAND or exec:COMMAND. Else your settings."),
+    "worker": ("--worker", str, "RUNNER", "claude, codex, gemini, acp:COMMAND or exec:COMMAND. Else your settings."),
     "fixer": ("--fixer", str, "RUNNER", "A stronger agent, for work that was turned back."),
     "model": ("--model", str, None, "The model that reviews. Else your settings."),
     "plan": ("--plan", Path, None, 'JSON: {"tasks": [{"id", "title", "paths", "dependsOn"}]}.'),

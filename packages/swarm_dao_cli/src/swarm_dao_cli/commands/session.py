@@ -32,7 +32,9 @@ IdOrBranch = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option(help="PROVIDER/MODEL, acp:COMMAND or exec:COMMAND. Else SWARM_DAO_MODEL, then your settings."),
+    typer.Option(
+        help="claude, codex, gemini, PROVIDER/MODEL, acp:COMMAND or exec:COMMAND. Else SWARM_DAO_MODEL or settings."
+    ),
 ]
 Key = Annotated[
     str | None,

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from swarm_dao_core.advice import advise, command
 from swarm_dao_core.governance.seat import EDITING_ROLES, FIXER, WORKER
 from swarm_dao_core.text import checked_line
 
@@ -16,6 +17,13 @@ class Routed(TypedDict):
     model: str | None
     policyModel: str | None
     localPreferred: bool
+
+
+def offer_agent(dao: Context) -> None:
+    """For when no model is chosen. Only the user's choice sends code anywhere."""
+    if agent := dao.host.agent_at_hand():
+        offer = "No model is chosen, but {} is installed. To send it your code, on its own sign-in: {}."
+        dao.note(advise(offer, agent, command("models", all=agent)))
 
 
 def own_fixer(dao: Context, asked: str | None) -> str | None:

@@ -9,6 +9,7 @@ from swarm_dao_core.governance.seat import Seat
 from swarm_dao_core.governance.vocabulary import UNDECIDED, Outcome
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
+from swarm_dao_core.operations.models import offer_agent
 from swarm_dao_core.panel.ballot_parser import read_ballot
 from swarm_dao_core.panel.brief import BALLOT_SCHEMA, role_text
 from swarm_dao_core.panel.lookups import with_lookups
@@ -31,6 +32,7 @@ def deliberate(dao: Context, ref: Ref, *, model: str | None = None) -> Proposal:
     seats = rounds.seats_to_ask(dao, proposal)
     models = models_for(dao, seats, model)
     if seats and not models:
+        offer_agent(dao)
         return _without_a_model(dao, proposal)
     if seats:
         _ask(dao, proposal, seats, models)

@@ -26,6 +26,7 @@ from swarm_dao_core.operations.enforcement.branch_record import add_to_checkout,
 from swarm_dao_core.operations.enforcement.place import place_of
 from swarm_dao_core.operations.enforcement.waiting import Waiting
 from swarm_dao_core.operations.evidence import require_reviewable
+from swarm_dao_core.operations.models import offer_agent
 from swarm_dao_core.paths import critical_reach
 from swarm_dao_core.ports import Progress
 from swarm_dao_core.review.check_report import check_caveats
@@ -80,6 +81,8 @@ def review(
     models = reviewer_models(
         dao, options.get("model"), (settings.rules(dao) if run else part.records.rules).default_model
     )
+    if not models:
+        offer_agent(dao)
     if not run:
         require_unsteered(change, start, models)
     setup = check_setup(dao, options, "", start) if run else None

@@ -17,10 +17,10 @@ _IN_THE_BASE = "Your folder holds the project without this change. Read the new 
 
 
 def asking_from(dao: Context, base: str) -> Callable[[Question], Answer]:
-    """A model that is a command starts in a copy of the base. In the change's, `python -m` would run its modules."""
+    """An agent or a command starts in a copy of the base. In the change's, `python -m` would run its modules."""
 
     def ask(question: Question) -> Answer:
-        own = f"{_IN_THE_BASE}\n\n{question.own}" if is_command(question.model) else question.own
+        own = f"{_IN_THE_BASE}\n\n{question.own}" if dao.host.can_edit(question.model) else question.own
         return dao.ask(question._replace(own=own, under_review=UnderReview(base, base, None)))
 
     return ask

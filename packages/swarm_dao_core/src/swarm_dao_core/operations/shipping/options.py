@@ -50,8 +50,9 @@ def models_for_roles(dao: Context, options: Options) -> RoleModels:
     for role, chosen in ((WORKER, worker), (FIXER, fixer or worker)):
         if chosen is None or not host.can_edit(chosen):
             cause = f"{chosen} can only answer, and a {role} must edit files." if chosen else "No worker is chosen."
+            agent = host.agent_at_hand() or '"acp:opencode acp"'
             example = advise(
-                'Name a coding agent, as in {} "acp:opencode acp" or {} "exec:COMMAND".', *[option(role)] * 2
+                'Name a coding agent, as in {} {} or {} "exec:COMMAND".', option(role), agent, option(role)
             )
             keep = command("models", seat=f"{role}=RUNNER")
             raise InputError(cause, advise("{} To keep the choice: {}.", example, keep))
