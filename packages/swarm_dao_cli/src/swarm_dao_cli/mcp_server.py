@@ -79,11 +79,13 @@ class _CallHost(LocalHost):
             self._send(f"{progress.subject}: {progress.detail or progress.state}".removeprefix(": "))
 
 
-def _offered(places: Places) -> list[tools.Tool]:
-    return tools.offered(wire(Context, places))
+def _offered(places: Places, *, core: bool) -> list[tools.Tool]:
+    return tools.offered(wire(Context, places), core=core)
 
 
-async def _list_tools(places: Places, _request: ServerRequestContext[Any], _page: object) -> types.ListToolsResult:
+async def _list_tools(
+    places: Places, _request: ServerRequestContext[Any], _page: object, *, core: bool
+) -> types.ListToolsResult:
     return types.ListToolsResult(
         tools=[
             types.Tool(
@@ -92,13 +94,18 @@ async def _list_tools(places: Places, _request: ServerRequestContext[Any], _page
                 input_schema=tool.schema,
                 annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
             )
-            for tool in _offered(places)
+            for tool in _offered(places, core=core)
         ]
     )
 
 
 async def _call_tool(
-    places: Places, calls: _Calls, request: ServerRequestContext[Any], params: types.CallToolRequestParams
+    places: Places,
+    calls: _Calls,
+    request: ServerRequestContext[Any],
+    params: types.CallToolRequestParams,
+    *,
+    core: bool,
 ) -> types.CallToolResult:
     loop, steps = current_token(), itertools.count(1)
 
@@ -108,8 +115,8 @@ async def _call_tool(
 
     host, family = _CallHost(places, send), Family()
     host.interrupted = calls.interrupted
-    work = partial(tools.call, wire(Context, places, host), params.name, params.arguments)
-    before = _offered(places) if params.name.startswith("dao_config") else None
+    work = partial(tools.call, wire(Context, places, host), params.name, params.arguments, core=core)
+    before = _offered(places, core=core) if params.name.startswith("dao_config") else None
     try:
         result = await to_thread.run_sync(family.run, partial(calls.run, work), abandon_on_cancel=True)
     except RefusedError as error:
@@ -117,20 +124,20 @@ async def _call_tool(
     finally:
         host.over.set()
         family.end()
-    if before is not None and before != _offered(places):
+    if before is not None and before != _offered(places, core=core):
         await request.session.send_tool_list_changed()
     return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.error is not None)
 
 
-def serve(places: Places) -> None:
+def serve(places: Places, *, core: bool = False) -> None:
     """Answer one client until it closes our standard input, or we are interrupted."""
     calls = _Calls()
     server: Server[Any] = Server(
         "swarm-dao",
         version=version("swarm-dao"),
         instructions=_INSTRUCTIONS,
-        on_list_tools=partial(_list_tools, places),
-        on_call_tool=partial(_call_tool, places, calls),
+        on_list_tools=partial(_list_tools, places, core=core),
+        on_call_tool=partial(_call_tool, places, calls, core=core),
     )
 
     async def run() -> None:

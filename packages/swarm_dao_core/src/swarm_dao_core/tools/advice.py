@@ -21,6 +21,8 @@ _TOOLS = {
     **{action: f"run action={action}" for action in ("resume", "merge", "timeline")},
     **{f"signal {action}": f"signal action={action}" for action in ("list", "release")},
 }
+# In the core set, another tool does their work.
+_STAND_INS = {"dao_waive": "dao_approve", "dao_dashboard": "dao_help"}
 _ARGUMENTS = {
     "path": "affectedPaths",
     "criterion": "acceptanceCriteria",
@@ -61,6 +63,7 @@ def _call(command: Command, offered: Mapping[str, Tool]) -> str | None:
         options.remove(("forge", forge))
         verb = f"{forge} {'create branch' if verb == 'forge branch' else 'open mr' if forge == 'gitlab' else 'open pr'}"
     name, *parts = f"dao_{_TOOLS.get(verb) or verb.replace('-', '_').replace(' ', '_')}".split()
+    name = name if name in offered else _STAND_INS.get(name, name)
     properties = offered[name].schema["properties"] if name in offered else {}
     unnamed = "id" if "id" in properties else "proposalId"
     given = [("description" if " " in text else unnamed, text) for text in arguments]

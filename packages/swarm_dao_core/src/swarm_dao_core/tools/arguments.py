@@ -37,13 +37,13 @@ def _object(kind: type, *, nested: bool) -> dict[str, Any]:
 
 
 def _schema(kind: Any, *, nested: bool) -> dict[str, Any]:
-    # Some hosts check arguments before we see them, so the schema must allow all that we accept:
-    # a list or an object as JSON text, and a null inside a relayed object.
+    # Some hosts check arguments before we see them, so the schema allows an object as JSON text, and a null inside
+    # a relayed object. Not so a list as text: hosts rewrite array-or-string into a shape that Gemini refuses.
     if isinstance(kind, UnionType):
         options = [option for option in get_args(kind) if nested or option is not NoneType]
         return _schema(options[0], nested=nested) if len(options) == 1 else {"type": [_TYPES[o] for o in options]}
     if get_origin(kind) is tuple:
-        return {"type": ["array", "string"], "items": _schema(get_args(kind)[0], nested=True)}
+        return {"type": "array", "items": _schema(get_args(kind)[0], nested=True)}
     if get_origin(kind) is dict:
         return {"type": ["object", "string"]}
     if attrs.has(kind):
@@ -68,9 +68,9 @@ def _from_text(text: str, schema: Mapping[str, Any], where: str) -> object:
         return None
     if wanted in ("string", ["integer", "string"]):
         return text
-    if "array" in wanted and not text.lstrip().startswith("["):
+    if wanted == "array" and not text.lstrip().startswith("["):
         return [text]
-    if isinstance(wanted, list):
+    if wanted == "array" or isinstance(wanted, list):
         return parse_json(text, where, limit=limits.OUTPUTS_BYTES)
     with suppress(InputError):  # "3" or "true"; anything else is refused with its field's name
         return parse_json(text, where)

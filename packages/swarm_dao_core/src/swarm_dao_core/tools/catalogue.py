@@ -13,6 +13,7 @@ from swarm_dao_core.text import one_line, printable
 from . import amend, decisions, enforcement, forge, graph, ideas, planning, record, review, setup, shipping, signals
 from .advice import for_tools
 from .arguments import read_arguments
+from .everyday import CORE
 from .tool import Tool
 
 # Every `Tool` in these modules is in the catalogue.
@@ -38,13 +39,17 @@ class _Noting(Context):
         self.notes.append(message)
 
 
-def _known(host_tools: Sequence[Tool], *, can_ask_person: bool) -> dict[str, Tool]:
-    return {tool.name: tool for tool in (*CATALOGUE, *host_tools) if can_ask_person or not tool.needs_person}
+def _known(host_tools: Sequence[Tool], *, can_ask_person: bool, core: bool) -> dict[str, Tool]:
+    ours = CORE if core else CATALOGUE
+    return {tool.name: tool for tool in (*ours, *host_tools) if can_ask_person or not tool.needs_person}
 
 
-def offered(dao: Context, *, host_tools: Sequence[Tool] = (), can_ask_person: bool = False) -> list[Tool]:
+def offered(
+    dao: Context, *, host_tools: Sequence[Tool] = (), can_ask_person: bool = False, core: bool = False
+) -> list[Tool]:
     """The tools for this project and host. A host's own tool replaces ours of the same name."""
-    return [tool for tool in _known(host_tools, can_ask_person=can_ask_person).values() if _applies(dao, tool)]
+    known = _known(host_tools, can_ask_person=can_ask_person, core=core)
+    return [tool for tool in known.values() if _applies(dao, tool)]
 
 
 def _applies(dao: Context, tool: Tool) -> bool:
@@ -61,13 +66,14 @@ def call(
     *,
     host_tools: Sequence[Tool] = (),
     can_ask_person: bool = False,
+    core: bool = False,
 ) -> Result:
     """Run a tool. A refusal is a result too, with its cause and the next step."""
-    tools, noting = _known(host_tools, can_ask_person=can_ask_person), _Noting(dao)
+    tools, noting = _known(host_tools, can_ask_person=can_ask_person, core=core), _Noting(dao)
     failure = None
     try:
         with measured(dao, tool=name if name in tools else "unknown"):
-            tool = _find(tools, name)
+            tool = _find(tools, name, can_ask_person=can_ask_person)
             adopt_original(noting)
             body, step = tool.run(noting, read_arguments(tool.arguments, arguments or {}, name))
     except DaoError as error:
@@ -78,11 +84,15 @@ def call(
     return Result(printable(str(Reply(body + notes, for_tools(step, tools, refusing)))), failure)
 
 
-def _find(tools: Mapping[str, Tool], name: str) -> Tool:
+def _find(tools: Mapping[str, Tool], name: str, *, can_ask_person: bool) -> Tool:
     if name in tools:
         return tools[name]
-    if any(tool.name == name for tool in CATALOGUE):
+    left_out = next((tool for tool in CATALOGUE if tool.name == name), None)
+    if left_out and left_out.needs_person and not can_ask_person:
         raise UnsupportedError(
             "This host cannot ask a person.", advise("Ask them to run {}.", command(name.removeprefix("dao_"), "ID"))
         )
+    if left_out:
+        step = advise("Use the command line, or start the server with {}.", command("mcp", tools="all"))
+        raise UnsupportedError("That tool is not in the core set.", step)
     raise NotFoundError(f'There is no tool "{one_line(name, 60)}".', offer(name, tools))

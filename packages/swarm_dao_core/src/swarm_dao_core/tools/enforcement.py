@@ -1,8 +1,9 @@
-"""Tools for what waits for a person."""
+"""Tools for what may be edited, and for what waits for a person."""
 
 import attrs
 
-from swarm_dao_core.advice import Reply
+from swarm_dao_core.advice import Reply, sentences
+from swarm_dao_core.errors import InputError
 from swarm_dao_core.markdown import inline
 from swarm_dao_core.operations import ledger
 from swarm_dao_core.operations.context import Context
@@ -32,6 +33,26 @@ def dao_approve(dao: Context, args: Approval) -> Reply:
     if ref is None or base or ledger.names_a_branch(dao, ref):
         return waiting_change(dao, ref, base=base).report()
     return verdict(vote_approve_veto.approve(dao, ref, reason=args.reason))
+
+
+@attrs.frozen(kw_only=True)
+class Paths:
+    paths: tuple[str, ...]
+
+
+@tool("Whether these paths may be edited now.", read_only=True)
+def dao_guard(dao: Context, args: Paths) -> Reply:
+    from swarm_dao_core.operations.enforcement.guard import Guard
+
+    if not args.paths:
+        raise InputError("No path was given.", "Name the files that you mean to edit in paths.")
+    guard = Guard(dao)
+    if refusals := guard.refusals(args.paths):
+        steps = dict.fromkeys(ruling.next_step for ruling in refusals)
+        return Reply("\n".join(["Do not edit these now:", *(f"- {it.cause}" for it in refusals)]), sentences(*steps))
+    return Reply(
+        "They may be edited." if guard.enforcing() else "The mode is not enforce, so no edit is refused.", "Go on."
+    )
 
 
 @tool("What waits for a person, here and on fetched branches.", read_only=True)

@@ -1,5 +1,8 @@
 """Tools that read the record."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import attrs
 
 from swarm_dao_core.advice import Reply, advise, command
@@ -74,14 +77,18 @@ def _line(row: Summary) -> str:
     return f"- {row['name']} [{state_of(row)}] {marked_title(row)} ({about})"
 
 
+def standing(board: Mapping[str, Any]) -> str:
+    counts = ", ".join(f"{number:,} {name}" for name, number in board["byStatus"].items()) or "none"
+    return f"Mode {board['mode']}. Proposals: {counts}. Held for a person: {board['held']:,}."
+
+
 @tool("Status, health score, and each seat's dissent and absence.", read_only=True)
 def dao_dashboard(dao: Context, _args: NoArguments) -> Reply:
     board = dashboard.dashboard(dao)
-    counts = ", ".join(f"{number:,} {name}" for name, number in board["byStatus"].items()) or "none"
     measures = ", ".join(f"{MEASURE_NAMES[name]} {value:.0f}" for name, value in board["health"]["metrics"].items())
     header, *seats = (f"| {' | '.join(row)} |" for row in dashboard.seat_rows(board))
     parts = [
-        f"Mode {board['mode']}. Proposals: {counts}. Held for a person: {board['held']:,}.",
+        standing(board),
         f"{dashboard.health_line(board)} {measures}.",
         "\n".join([header, "|---" * (header.count("|") - 1) + "|", *seats]) if seats else "",
         "\n".join(
