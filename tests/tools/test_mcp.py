@@ -3,27 +3,20 @@
 import json
 import os
 import time
+from contextlib import nullcontext
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
 
-from tests.support.panel import outputs
-from tests.support.repo import SWARM_DAO
+from tests.support.mcp_client import either_version, said, talk
+from tests.support.model_server import KEY, ModelServer
+from tests.support.panel import outputs, reply
+from tests.support.processes import pids_in, wait_until
 
 DARK = {"title": "Add dark mode", "type": "product-feature", "description": "A dark theme, since white glares."}
 
 
-def talk(repo, conversation, *, mode="auto", **env):
-    async def run():
-        server = StdioServerParameters(command=SWARM_DAO, args=["mcp"], cwd=repo.root, env=os.environ | env)
-        async with Client(server, mode=mode) as client:
-            await conversation(client)
-
-    anyio.run(run)
-
-
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@either_version
 def test_with_no_runner_it_decides_in_two_steps(repo, mode):
     async def conversation(client):
         offered = {tool.name: tool for tool in (await client.list_tools()).tools}
@@ -55,7 +48,7 @@ def test_with_a_runner_it_decides_in_one_call_and_reports_progress(repo):
         decided = await client.call_tool("dao_decide", DARK, progress_callback=progress)
         assert decided.content[0].text.startswith("**Approved**")
 
-    talk(repo, conversation, SWARM_DAO_MODEL="exec:echo VOTE: FOR")
+    talk(repo, conversation, env={"SWARM_DAO_MODEL": "exec:echo VOTE: FOR"})
 
     assert "critic: for" in seen
 
@@ -82,7 +75,85 @@ def test_a_cancelled_call_ends_its_agents_and_keeps_the_ballots_received(repo, t
                 await client.call_tool("dao_list")
                 os.kill(int(pid.read_text()), 0)
 
-    talk(repo, conversation, SWARM_DAO_MODEL=seat)
+    talk(repo, conversation, env={"SWARM_DAO_MODEL": seat})
 
     shown = repo.json("show", 1)
     assert (len(shown["votes"]), shown["absent"], shown["outcome"]) == (6, [], None)
+
+
+def test_a_run_that_is_cut_goes_on_as_the_next_result_says(shop, tmp_path):
+    pid = tmp_path / "pid"
+    shop.write({".dao/config.json": json.dumps({"criticalPaths": [], "checks": ["true"]})})
+    shop.approved("src/**")
+    worker = f"exec:[ -e {pid} ] || {{ echo $$ > {pid}; exec sleep 60; }}; echo a > src/a.txt; echo Done."
+    shop.run("models", "--seat", f"worker={worker}")
+
+    async def conversation(client):
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(client.call_tool, "dao_ship", {"proposalId": 1})
+            await anyio.to_thread.run_sync(wait_until, lambda: pids_in(pid))
+            calls.cancel_scope.cancel()
+        assert "`dao_run action=resume`" in await said(client, "dao_list")
+        await anyio.to_thread.run_sync(wait_until, lambda: [row["claim"] for row in shop.dao.signals()] == [None])
+        assert "An earlier" not in await said(client, "dao_run", action="resume")
+
+    talk(shop, conversation, tools="core", env={"SWARM_DAO_SANDBOX": "off"})
+
+    assert shop.json("show", 1)["status"] == "executed"
+
+
+@either_version
+def test_the_client_is_told_of_new_tools(repo, mode):
+    async def conversation(client):
+        before = {tool.name for tool in (await client.list_tools()).tools}
+        async with client.listen(tools_list_changed=True) if mode == "auto" else nullcontext(heard) as news:
+            await said(client, "dao_config_github", owner="acme", repo="shop", enabled=True)
+            with anyio.fail_after(30):
+                await anext(news)
+        assert "dao_github_open_pr" in {tool.name for tool in (await client.list_tools()).tools} - before
+
+    hear, heard = anyio.create_memory_object_stream(10)
+    with hear, heard:
+        talk(repo, conversation, mode=mode, message_handler=hear.send)
+
+
+def test_a_missing_key_is_mended_by_saving_it_with_no_restart(repo):
+    async def conversation(client):
+        advice = await said(client, "dao_decide", **DARK, refused=True)
+        assert "`swarm-dao models --key own`" in advice
+        assert "exporting a key may not help" in advice
+        repo.run("models", "--key", "own", stdin=KEY)
+        assert "**Approved**" in await said(client, "dao_decide", **DARK)
+
+    with ModelServer(lambda _request: reply()) as model:
+        repo.run("models", "--provider", f"own={model.url}", "--key-env", "OWN_API_KEY")
+        talk(repo, conversation, tools="core", env={"SWARM_DAO_MODEL": "own/m"})
+
+
+def test_a_bad_message_gets_its_error_and_the_server_goes_on(repo):
+    def request(number, method, **params):
+        return json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+
+    forged = {"requestState": "made up", "inputResponses": {"confirm": {"action": "accept", "content": {"yes": True}}}}
+    lines = [
+        "{",
+        "[]",
+        request(1, "prompts/list"),
+        request(2, "tools/call", arguments=[]),
+        request(3, "tools/list", _meta={"io.modelcontextprotocol/protocolVersion": "2099-01-01"}),
+        request(4, "tools/call", name="dao_approve", **forged),
+        request(5, "ping"),
+    ]
+
+    *errors, lapsed, pong = map(json.loads, repo.run("mcp", stdin="\n".join(lines)).stdout.splitlines())
+
+    assert [it["error"]["code"] for it in errors] == [-32700, -32600, -32601, -32602, -32022]
+    assert "was not recorded" in lapsed["result"]["content"][0]["text"]
+    assert pong == {"jsonrpc": "2.0", "id": 5, "result": {}}
+
+
+def test_it_starts_without_the_sdks_server(repo):
+    imported = repo.run("mcp", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+
+    assert "mcp_types" in imported
+    assert not {"mcp", "anyio", "httpx"} & set(imported)

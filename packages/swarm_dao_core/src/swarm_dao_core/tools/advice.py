@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from swarm_dao_core.advice import Command, Option, reworded
+from swarm_dao_core.advice import Advice, Command, Option, reworded
 from swarm_dao_core.text import camel, listing
 
 from .tool import Tool
@@ -37,6 +37,9 @@ _ARGUMENTS = {
 
 def for_tools(advice: str, offered: Mapping[str, Tool], called: Tool | None = None) -> str:
     """`called` is the tool that refused. Advice about an option that it lacks says where that option is."""
+    parts = Advice(advice).parts
+    if Option("key") in parts and any(isinstance(part, Command) for part in parts):
+        return f"Tell the user: {advice}"  # only a person signs, and no tool stands in for their terminal
     lacking: dict[str, None] = {}
 
     def word(part: Command | Option) -> str:
