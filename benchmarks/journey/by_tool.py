@@ -84,6 +84,7 @@ def _decide(trip, tool):
     tool.run("dao_withdraw", ref)
     held = trip.held()
     tool.run("dao_inbox")
+    tool.run("dao_guard", paths=["src/auth/login.py"])
     tool.run("dao_approve", held)
     tool.run("dao_veto", held, reason="Not now.")
     trip.play_ideas("Measure contrast")
