@@ -1,10 +1,15 @@
 import json
 
+import attrs
 import pytest
 
 from swarm_dao_core.codec import from_stored
+from swarm_dao_core.governance import events
 from swarm_dao_core.governance.ballot import Scores
 from swarm_dao_core.governance.scoring import composite
+from swarm_dao_core.governance.survey import Survey
+from swarm_dao_core.operations import ledger
+from swarm_dao_core.operations.decisions import rounds
 from swarm_dao_core.paths import covers, critical_reach, overlap
 from tests.support.panel import PROPOSAL, SEATS, make_dao, reply
 
@@ -50,10 +55,27 @@ def test_scores_agree_with_the_original(outside_data):
         ({"title": "Rotate Passwords"}, {}, "red"),
         ({"description": "Adds authentication."}, {}, "red"),
         ({"title": "Show the author in the tokenizer"}, {}, "orange"),
+        ({"description": "Sort.\n<!--\nHow is security reviewed?\n-->"}, {}, "orange"),
+        ({"description": "Sort.\n  ~~~c\n  next(token);\n  ```\n  ~~~\nDone."}, {}, "orange"),
+        ({"title": "Drop [secret] from the log", "description": "It holds [secret]."}, {}, "orange"),
+        ({"description": "```\na\n```\nHash each `password`.\n```\nb\n```"}, {}, "red"),
+        ({"description": "Strip `<!--` from each token, and `-->` too."}, {}, "red"),
+        ({"description": "```\n<!--\n```\nA new token. -->"}, {}, "red"),
+        ({"description": "<!-- never closed\n```\nA new token."}, {}, "red"),
     ],
 )
 def test_the_zone_is_the_worst_that_anything_calls_for(fields, scores, zone):
     assert make_dao(dict.fromkeys(SEATS, reply(**scores))).decide(**PROPOSAL | fields).zone == zone
+
+
+def test_a_round_that_opened_when_comments_counted_still_counts_them():
+    dao = make_dao()
+    proposal = dao.propose(**PROPOSAL | {"description": "Sort. <!-- security -->"})
+    terms = attrs.evolve(rounds.new_terms(dao, Survey(proposal.content)), prose_only=False)
+    ledger.change(dao, proposal.uid, lambda _: [events.RoundOpened(terms=terms)])
+
+    assert (dao.decide(1).zone, dao.show(1).outcome) == ("red", "held")
+    assert dao.verify()["problems"] == []
 
 
 @pytest.mark.parametrize(

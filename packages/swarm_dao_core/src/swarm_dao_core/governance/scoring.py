@@ -8,8 +8,11 @@ from functools import cache
 
 import attrs
 
+from swarm_dao_core.secrets.masker import MASK
+
 from .ballot import Ballot, Scores
 from .content import Content
+from .prose import prose
 from .vocabulary import ProposalType, Zone
 
 _GREEN_FROM, _ORANGE_FROM, _RED_SECURITY_RISK = 7, 4, 7
@@ -76,11 +79,17 @@ def mean_risk(ballots: Iterable[Ballot]) -> Fraction | None:
     return _mean(risks) if risks else None
 
 
-def sensitive_words(content: Content) -> list[str]:
-    return list(dict.fromkeys(_SENSITIVE.findall(f"{content.title}\n{content.description}".casefold())))
+def sensitive_words(content: Content, *, prose_only: bool = True) -> list[str]:
+    """With `prose_only`, those in comments, in code samples and in the masker's own mark do not count."""
+    text = f"{content.title}\n{content.description}"
+    if prose_only:
+        text = f"{content.title}\n{prose(content.description)}".replace(MASK, " ")
+    return list(dict.fromkeys(_SENSITIVE.findall(text.casefold())))
 
 
-def zone_of(content: Content, critical: tuple[str, ...], score: Composite | None) -> tuple[Zone, list[str]]:
+def zone_of(
+    content: Content, critical: tuple[str, ...], score: Composite | None, *, prose_only: bool = True
+) -> tuple[Zone, list[str]]:
     """The worst zone that anything calls for, with the reasons that call for it."""
     calls = [(_BASE_ZONES[content.type], f"its type is {content.type}")]
     if score:
@@ -89,7 +98,7 @@ def zone_of(content: Content, critical: tuple[str, ...], score: Composite | None
             calls.append((Zone.RED, f"the mean security risk is {score.axes.security_risk}"))
     if critical:
         calls.append((Zone.RED, f"the scope reaches the critical path {critical[0]}"))
-    if words := sensitive_words(content):
+    if words := sensitive_words(content, prose_only=prose_only):
         calls.append((Zone.RED, f'the text mentions "{words[0]}"'))
     worst = max((zone for zone, _ in calls), key=list(Zone).index)
     return worst, [reason for zone, reason in calls if zone is worst]

@@ -44,6 +44,7 @@ class Terms:
     rule_panel: bool = False
     amendments: tuple[str, ...] = ()
     counting: Counting = Counting.V1
+    prose_only: bool = False  # whether the zone passes over words in comments, code samples and masks
 
 
 @attrs.frozen(kw_only=True)
@@ -165,7 +166,8 @@ def _count(content: Content, round_: Round, votes: list[Vote], *, objected: bool
         weighted_abstain=weights[Position.ABSTAIN],
         total_weight=sum(voter.weight for voter in terms.roster) + sum(vote.weight for vote in votes),
     )
-    zone, _ = zone_of(content, terms.critical, composite(ballot.scores for _, ballot in round_.cast))
+    score = composite(ballot.scores for _, ballot in round_.cast)
+    zone, _ = zone_of(content, terms.critical, score, prose_only=terms.prose_only)
     quorum_met = tally.quorum >= terms.thresholds.quorum_percent
     holds: tuple[Hold, ...] = ()
     if not terms.rule_panel and not quorum_met:

@@ -7,6 +7,7 @@ import attrs
 
 from swarm_dao_core.governance.ballot import Observation
 from swarm_dao_core.governance.content import Content
+from swarm_dao_core.governance.prose import prose
 from swarm_dao_core.governance.scoring import sensitive_words
 from swarm_dao_core.governance.survey import Survey
 from swarm_dao_core.governance.vocabulary import ProposalType
@@ -58,9 +59,16 @@ def whole_text(content: Content) -> str:
     return "\n".join((*parts, *content.acceptance_criteria, *content.success_metrics))
 
 
+def _said(content: Content) -> Content:
+    """What its author says, without a template's comments or code samples."""
+    return attrs.evolve(
+        content, description=prose(content.description), problem_statement=prose(content.problem_statement)
+    )
+
+
 def _intended(pattern: re.Pattern[str], unless: re.Pattern[str], content: Content) -> re.Match[str] | None:
     """The first match that the proposal means to do. Its problem statement tells of what it is against."""
-    for sentence in re.split(r"[.!?;]\s|\n", whole_text(attrs.evolve(content, problem_statement=""))):
+    for sentence in re.split(r"[.!?;]\s|\n", whole_text(attrs.evolve(_said(content), problem_statement=""))):
         if (found := pattern.search(sentence)) and not unless.search(sentence, 0, found.start()):
             return found
     return None
@@ -70,7 +78,7 @@ def problem(survey: Survey) -> Iterator[Observation]:
     content = survey.content
     if content.problem_statement:
         yield Observation(text=f'It states its problem: "{one_line(content.problem_statement, 100)}"')
-    elif _WHY.search(content.description):
+    elif _WHY.search(prose(content.description)):
         yield Observation(text="The description gives a reason for the change.")
     else:
         yield Observation(
@@ -93,7 +101,7 @@ def measure_of_success(survey: Survey) -> Iterator[Observation]:
 
 
 def unsupported_claims(survey: Survey) -> Iterator[Observation]:
-    content = survey.content
+    content = _said(survey.content)
     text = f"{content.description}\n{content.problem_statement}\n{content.context}"
     if (claim := _CLAIM.search(text)) and not _EVIDENCE.search(text):
         yield Observation(
@@ -161,7 +169,7 @@ def criteria(survey: Survey) -> Iterator[Observation]:
 
 
 def placeholders(survey: Survey) -> Iterator[Observation]:
-    for line in whole_text(survey.content).split("\n"):
+    for line in whole_text(_said(survey.content)).split("\n"):
         if found := _PLACEHOLDER.search(line):
             quote = one_line(line[max(found.start() - 40, 0) :], 80)
             yield Observation(text=f'Part of it is still unwritten: "{quote}"', fix="Settle it, or leave it out.")

@@ -57,6 +57,7 @@ def new_terms(dao: Context, seen: Survey, *, rule_panel: bool = False) -> Terms:
         rule_panel=rule_panel,
         amendments=rules.amendments,
         counting=Counting.V2,
+        prose_only=True,
     )
 
 
