@@ -105,6 +105,14 @@ def test_every_text_at_its_limit_is_decided_and_shown(started):
         run(started, *command, codes={0})
 
 
+@pytest.mark.parametrize("units", [("[", "](", "` ``", "<!--", " "), ("a.py, ", "a/", "(", ":1", "no change ")])
+def test_a_hostile_scope_at_the_limit_is_named(started, units):
+    entries = "".join(f"- Odd {unit * (50_000 // len(unit))}\n- {unit * 100}\n" for unit in units)
+    started.write({"input.md": f"# A\n## Paths\n{entries}"})
+
+    assert "cannot be read" in run(started, "propose", "--file", "input.md", "--type", "bug-fix", codes={1})
+
+
 def test_a_proposal_that_was_stored_with_a_longer_scope_still_opens(repo, monkeypatch):
     scope = globs(SCOPE_PATTERNS + 1)
     monkeypatch.setattr("swarm_dao_core.governance.content.checked_scope", tuple)  # as before there was a limit

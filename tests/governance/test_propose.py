@@ -47,7 +47,7 @@ def test_a_decision_records_subsections_links_and_own_header_are_understood():
         b"## Problem\n### Today\nRows are lost.\n"
         b"## Acceptance criteria\n### Function\n- Rows persist\n### Speed\n- Under 20 ms\n"
         b"## Scope\n- `src/a.py`, `src/b.py`: not `src/c.py`\n- [src/d.py](../src/d.py)\n- **docs/**\n- Makefile\n"
-        b"- Everything else stays.\n### Out of scope\n- `src/z.py`\n",
+        b"### Out of scope\n- `src/z.py`\n",
         "adr.md",
     )
 
