@@ -26,6 +26,13 @@ def test_a_person_approves_at_a_terminal_and_nowhere_else(repo):
     assert (shown["status"], shown["approvals"][0]["kind"]) == ("controlled", "terminal")
 
 
+def test_a_scope_that_cannot_be_read_can_be_given_as_an_option(repo):
+    repo.write({"idea.md": "# Lock out guessers\n\n## Scope\n- The login page\n"})
+
+    assert "--path" in repo.run("decide", "--file", "idea.md", code=1).stderr
+    assert repo.json("propose", "--file", "idea.md", "--type", "bug-fix", "--path", "a.py")["affectedPaths"] == ["a.py"]
+
+
 def test_a_file_is_decided_and_the_dry_run_really_looks(repo):
     repo.write({"idea.md": "# Lock out guessers\n\n## Paths\n- `src/auth/**`\n- `src/limits.py`\n"})
 

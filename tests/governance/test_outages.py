@@ -128,7 +128,7 @@ def test_only_confirmed_abstentions_can_cost_a_quorum(person, status, votes):
 def test_a_round_is_finished_and_verified_by_the_counting_that_it_opened_with(counting, outcome, formats):
     dao = make_dao(OUTAGE)
     proposal = dao.propose(**PROPOSAL)
-    terms = attrs.evolve(rounds.new_terms(dao, Survey(proposal.content)), counting=Counting(counting))
+    terms = attrs.evolve(rounds.new_terms(dao, Survey(proposal.content)), counting=Counting(counting), prose_only=False)
     ledger.change(dao, proposal.uid, lambda _: [events.RoundOpened(terms=terms)])
 
     assert dao.decide(1).outcome == outcome

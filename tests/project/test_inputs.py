@@ -117,10 +117,11 @@ def test_a_slip_in_front_matter_is_refused(header):
         read_proposal_file(f"---\n{header}\n---\n# Title\nText.".encode(), "idea.md")
 
 
-def test_prose_under_scope_grants_nothing():
+def test_prose_under_scope_is_named():
     text = "# T\n## Scope\nEverything.\n- The login page\n- `src/a.py` and more\n- docs/**\n- https://example.invalid/x"
 
-    assert read_proposal_file(text.encode(), "idea.md")["affected_paths"] == ["src/a.py", "docs/**"]
+    with pytest.raises(InputError, match=r'"The login page" \(line 4\), "https'):
+        read_proposal_file(text.encode(), "idea.md")
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def with_fields(command: Command) -> Command:
             return given
         from swarm_dao_core.governance.proposal_file import read_proposal_file  # noqa: PLC0415 - only for --file
 
-        return {**read_proposal_file(read_argument(file), str(file)), **given}
+        return {**read_proposal_file(read_argument(file), str(file), with_scope="affected_paths" not in given), **given}
 
     return _gathering(command, "fields", _FIELDS, read)
 

@@ -173,7 +173,12 @@ class Proposal:
 
     @property
     def zone(self) -> Zone:
-        return self.verdict.zone if self.verdict else zone_of(self.content, self.critical, self.score)[0]
+        return self.verdict.zone if self.verdict else self.zone_and_reasons[0]
+
+    @property
+    def zone_and_reasons(self) -> tuple[Zone, list[str]]:
+        prose_only = self.round is None or self.round.terms.prose_only
+        return zone_of(self.content, self.critical, self.score, prose_only=prose_only)
 
     @property
     def ending(self) -> Act | None:

@@ -9,14 +9,14 @@ from swarm_dao_core.inputs import decode, front_matter, parse_json, read_as
 from .draft import Draft, Fields
 
 
-def read_proposal_file(data: bytes, where: str) -> Fields:
+def read_proposal_file(data: bytes, where: str, *, with_scope: bool = True) -> Fields:
     """The fields in a file. A document's whole text is the description; known sections fill the rest."""
     if where.casefold().endswith(".json") or re.match(rb"(\xef\xbb\xbf)?\s*\{\s*\"", data):
         return cast("Fields", read_as(Draft, parse_json(data, where), where).given())
-    return _read_document(decode(data, where), where)
+    return _read_document(decode(data, where), where, with_scope=with_scope)
 
 
-def _read_document(text: str, where: str) -> Fields:
+def _read_document(text: str, where: str, *, with_scope: bool) -> Fields:
     from .documents import fields, header, outline, scope  # noqa: PLC0415 - the parser is slow to load
 
     keys, body = front_matter(text, where)
@@ -28,7 +28,7 @@ def _read_document(text: str, where: str) -> Fields:
     found = fields.read_fields(sections)
     problem = found.get("problem_statement", "")
     found["title"] = fields.read_title(sections, where) or title_from(fields.opening_words(sections, problem))
-    if "affected_paths" not in given and (paths := scope.read_scope(sections, where)):
+    if with_scope and "affected_paths" not in given and (paths := scope.read_scope(sections, where)):
         found["affected_paths"] = paths
     description = "\n\n".join(filter(None, (given.get("description"), foreign, body)))
     return cast("Fields", found | given | {"description": description})

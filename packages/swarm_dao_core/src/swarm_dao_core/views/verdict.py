@@ -11,7 +11,7 @@ from swarm_dao_core.governance.events import ChangeApproved, Failed, Reviewed, R
 from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.rules import Thresholds
-from swarm_dao_core.governance.scoring import mean_risk, one_decimal, zone_of
+from swarm_dao_core.governance.scoring import mean_risk, one_decimal
 from swarm_dao_core.governance.seat import CRITIC
 from swarm_dao_core.governance.tally import Verdict
 from swarm_dao_core.governance.vocabulary import Hold, Outcome, Position, Status
@@ -168,7 +168,7 @@ def _amends(proposal: Proposal) -> list[tuple[str, str]]:
 
 def _risk(proposal: Proposal) -> str:
     score, risk = proposal.score, mean_risk(proposal.ballots)
-    _, reasons = zone_of(proposal.content, proposal.critical, score)
+    _, reasons = proposal.zone_and_reasons
     parts = [f"{proposal.zone.capitalize()} zone: {'; '.join(reasons)}."]
     if score and not any("composite" in reason for reason in reasons):
         parts.append(f"Composite score {score.weighted}.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import attrs
 
 from swarm_dao_core import limits
-from swarm_dao_core.advice import sentences
+from swarm_dao_core.advice import advise, option, sentences
 from swarm_dao_core.errors import InputError
 from swarm_dao_core.paths import checked_scope, covers, normalise
 from swarm_dao_core.text import listing, one_line
@@ -29,7 +29,7 @@ from .wording import (
     warns,
 )
 
-_ELSEWHERE = "Or give the whole scope as `paths:` in front matter."
+_ELSEWHERE = advise("Or give the whole scope with {}, or as `paths:` in front matter.", option("path"))
 _FEW_WORDS = re.compile(r"[^.!?\n]{1,60}")
 _TREE = re.compile(r"[\s│├└─|]*(?:[`+]?-- |[-*] )?")
 
