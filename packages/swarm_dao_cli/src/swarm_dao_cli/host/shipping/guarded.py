@@ -23,10 +23,20 @@ def fingerprints(root: Path) -> dict[str, str]:
     for path in (*_files(root / hooks), *_files(root / common / "hooks"), root / CONFIG_PATH):
         with suppress(OSError):
             found[os.path.relpath(path, root)] = _digest(b"%d %s" % (path.stat().st_mode, path.read_bytes()))
-    for path in _files(root / LOG_FOLDER):  # too many to read, and no write can keep its change time
-        with suppress(OSError):
-            found[f"{LOG_FOLDER}/{path.parent.name}/{path.name}"] = str(path.lstat().st_ctime_ns)
-    return found
+    return found | dict(_change_times(f"{root}/{LOG_FOLDER}", LOG_FOLDER))
+
+
+def _change_times(folder: str, name: str) -> Iterator[tuple[str, str]]:
+    """The log has too many files to read, and no write can keep a file's change time. Pathlib would triple the cost."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _change_times(entry.path, f"{name}/{entry.name}")
+                else:
+                    yield f"{name}/{entry.name}", str(entry.stat(follow_symlinks=False).st_ctime_ns)
+            except OSError:
+                continue
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -139,10 +139,10 @@ class Index:
             _set_mark(db, "log", stamp)
 
     def _notice_all_changes(self, db: sqlite3.Connection) -> None:
-        stamps = logfiles.folder_stamps(self._places.log)
-        changed = {uid for uid, stamp in db.execute("SELECT uid, stamp FROM folders") if stamps.pop(uid, None) != stamp}
+        self._notice_new_folders(db)
+        changed = logfiles.restamped(self._places.log, db.execute("SELECT uid, stamp FROM folders").fetchall())
         damaged = db.execute("SELECT uid FROM proposals WHERE status = 'damaged'")  # it may be mended in place
-        self._reindex(db, changed | stamps.keys() | {uid for (uid,) in damaged})
+        self._reindex(db, changed | {uid for (uid,) in damaged})
 
     def _reindex(self, db: sqlite3.Connection, uids: Iterable[str]) -> None:
         waiting = sorted(uids)

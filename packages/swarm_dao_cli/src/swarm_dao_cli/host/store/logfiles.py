@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
@@ -27,17 +29,16 @@ def file_names(log: Path, stream: str) -> list[str]:
     return [entry.name for entry in _listing(f"{log}/{stream}")]
 
 
-def folder_stamps(log: Path) -> dict[str, int]:
-    """When each folder last gained or lost a file."""
-    if os.stat not in os.supports_dir_fd or not log.is_dir():
-        return {name: stamp(log / name) for name in folder_names(log)}
-    descriptor = os.open(log, os.O_RDONLY)  # a third quicker than whole paths
-    try:
-        return {name: os.stat(name, dir_fd=descriptor).st_mtime_ns for name in folder_names(log)}
-    except FileNotFoundError:  # git removed one as we looked
-        return folder_stamps(log)
-    finally:
-        os.close(descriptor)
+def restamped(log: Path, known: Sequence[tuple[str, int]]) -> set[str]:
+    """Those folders that have gained or lost a file since they had these stamps."""
+    if os.stat in os.supports_dir_fd:
+        with suppress(FileNotFoundError):  # git removed one as we looked
+            descriptor = os.open(log, os.O_RDONLY)  # a third quicker than whole paths
+            try:
+                return {name for name, then in known if os.stat(name, dir_fd=descriptor).st_mtime_ns != then}
+            finally:
+                os.close(descriptor)
+    return {name for name, then in known if stamp(log / name) != then}
 
 
 def stamp(folder: Path) -> int:

@@ -53,8 +53,9 @@ def publish(context: RunContext, *, unverified: str = "") -> JournalEntry:
     result = f"Shipped {count(len(files), 'file')} on {setup.branch}, past {', '.join(judges)} and the secret scan."
 
     def mark(latest: Proposal) -> list[events.Event]:
-        require_grant(dao, latest, critical=any(is_critical(critical_paths, path) for path in files))
-        execute.require_deliverable(dao, latest)
+        with dao.store.steady():
+            require_grant(dao, latest, critical=any(is_critical(critical_paths, path) for path in files))
+            execute.require_deliverable(dao, latest)
         require_free_branch(dao, setup)
         return [] if unverified else [events.Executed(result=result, base=setup.base, branch=setup.branch, commit=head)]
 

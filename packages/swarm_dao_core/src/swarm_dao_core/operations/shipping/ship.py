@@ -111,12 +111,13 @@ def ship_all(dao: Context, refs: Sequence[Ref], *, cascade: bool = False, **opti
             "A plan belongs to one proposal.", advise("Ship them one at a time, or leave out {}.", option("plan"))
         )
     with ExitStack() as claims:
-        for proposal in () if dry_run else ordered:
-            claims.enter_context(dao.project.workspace().runs.claim(proposal.uid))
-            claims.enter_context(signals.working_on(dao, proposal))
-            if proposal.status is Status.APPROVED:  # a gate that needs a person says so now
-                gates.control(dao, proposal.uid, with_dry_run=True)
-        shipments = [_preflight(dao, ledger.show(dao, proposal.uid), options) for proposal in ordered]
+        with dao.store.steady():  # each is looked at afresh before it starts
+            for proposal in () if dry_run else ordered:
+                claims.enter_context(dao.project.workspace().runs.claim(proposal.uid))
+                claims.enter_context(signals.working_on(dao, proposal))
+                if proposal.status is Status.APPROVED:  # a gate that needs a person says so now
+                    gates.control(dao, proposal.uid, with_dry_run=True)
+            shipments = [_preflight(dao, ledger.show(dao, proposal.uid), options) for proposal in ordered]
         for index, shipment in enumerate(shipments):
             if show and shipment.setup:
                 show(preflight_report(shipment.setup, shipment.notes))
@@ -202,7 +203,7 @@ def resume(
             attempt.close(context, JournalEntry(outcome=RunStatus.FAILED, detail=reason.strip()))
         else:
             if not publish.was_recorded(context):
-                publish.require_grant(dao, execute.cleared(dao, proposal.uid), critical=bool(proposal.critical))
+                _granted(dao, proposal.uid)
             context.space.require_committable(())
             store.save(run.setup)
             attempt.attempt(context)
@@ -296,8 +297,7 @@ def _start(dao: Context, shipment: Shipment, options: Options) -> Shipment:
     assert shipment.setup  # noqa: S101 - every preflight has one
     space, setup = dao.project.workspace(), shipment.setup
     try:
-        proposal = execute.cleared(dao, setup.proposal)
-        publish.require_grant(dao, proposal, critical=bool(proposal.critical))
+        proposal = _granted(dao, setup.proposal)
         if proposal.content.depends_on:  # they may have been shipped since the preflight
             base = base_for(dao, proposal)
             setup = setup_for(dao, proposal, options, base=base, crew=setup.crew, tasks=setup.tasks)
@@ -314,6 +314,14 @@ def _start(dao: Context, shipment: Shipment, options: Options) -> Shipment:
     attempt.attempt(context)
     shipment = shipment._replace(proposal=ledger.show(dao, proposal.uid), setup=setup, run=run)
     return _put_up(dao, shipment, options.get("forge")) if options.get("pr") and shipment.ok else shipment
+
+
+def _granted(dao: Context, uid: str) -> Proposal:
+    """The proposal, if work on it may begin now."""
+    with dao.store.steady():
+        proposal = execute.cleared(dao, uid)
+        publish.require_grant(dao, proposal, critical=bool(proposal.critical))
+    return proposal
 
 
 def _require_forge(dao: Context, options: Options) -> None:
