@@ -10,9 +10,10 @@ from swarm_dao_core.errors import DaoError, UnsupportedError
 
 from .requirements import in_repository
 from .run import PLAIN, commit_named, git, git_bytes, read_blobs, split_paths, try_git
-from .trees import RAW, raw_changes
+from .trees import NO_INDEX, changes_between
 
 _RENAMES_COMPARED = 1000
+_TREES_ONLY = PLAIN | NO_INDEX
 
 
 class GitRepository:
@@ -30,7 +31,7 @@ class GitRepository:
         self._blobs: dict[str, bytes] = {}
 
     def _git(self, *args: str, stdin: bytes = b"") -> str:
-        return git(self.top, *args, stdin=stdin, env=PLAIN)
+        return git(self.top, *args, stdin=stdin, env=_TREES_ONLY if args[0] == "diff-tree" else PLAIN)
 
     def _try(self, *args: str) -> str | None:
         return try_git(self.top, *args, env=PLAIN)
@@ -42,7 +43,7 @@ class GitRepository:
         return self._try("merge-base", first, second)
 
     def changes(self, old: str, new: str) -> Sequence[Change]:
-        return raw_changes(self._git("diff-tree", *RAW, old, new, "--"))
+        return changes_between(self.top, old, new)
 
     def patch(self, old: str, new: str) -> Mapping[str, str]:
         return {path: "(binary)" if "\0" in text else text for path, text in self._patches(old, new, context=8).items()}
@@ -50,7 +51,7 @@ class GitRepository:
     def _patches(self, old: str, new: str, *, context: int) -> Mapping[str, str]:
         # --text, or an attribute in the change could hide its lines from a reviewer.
         options = ("-r", "--no-renames", "--ignore-submodules=none", "-p", "--text", f"-U{context}")
-        whole = git_bytes(self.top, "diff-tree", *options, old, new, env=PLAIN).decode(errors="replace")
+        whole = git_bytes(self.top, "diff-tree", *options, old, new, env=_TREES_ONLY).decode(errors="replace")
         parts: dict[str, str] = {}
         for header, body in re.findall(r"(?ms)^diff --git ([^\n]*)\n(.*?)(?=^diff --git |\Z)", whole):
             parts[header] = parts.get(header, "") + body  # a new type is two parts

@@ -11,6 +11,11 @@ from swarm_dao_core.text import one_line
 
 # Objects as they are stored, and paths as they are spelt.
 PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+OUR_NAME = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "Swarm DAO"), ("EMAIL", "swarm-dao@localhost"))
+}
 _COUNT, _NUMBERED = "GIT_CONFIG_COUNT", ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
 _MEND = "Mend that and try again."
 
@@ -80,10 +85,7 @@ def read_blobs(folder: Path, ids: Sequence[str]) -> list[bytes]:
 
 def identity(folder: Path) -> dict[str, str]:
     """The environment that says who commits where git knows nobody, as on a fresh CI machine."""
-    if try_git(folder, "var", "GIT_COMMITTER_IDENT"):
-        return {}
-    parts = (("NAME", "Swarm DAO"), ("EMAIL", "swarm-dao@localhost"))
-    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in parts}
+    return {} if try_git(folder, "var", "GIT_COMMITTER_IDENT") else dict(OUR_NAME)
 
 
 def configured(settings: Mapping[str, str]) -> dict[str, str]:

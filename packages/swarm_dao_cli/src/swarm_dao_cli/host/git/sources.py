@@ -10,9 +10,10 @@ from swarm_dao_cli.host.git.crypt import encrypted_files
 from swarm_dao_core.diff import Blob
 from swarm_dao_core.errors import DaoError
 from swarm_dao_core.evidence.source import Hit, ListedSource, Source, text_in
+from swarm_dao_core.governance.config import LOG_FOLDER
 
 from .run import git_bytes, read_blobs
-from .trees import files_at
+from .trees import NO_INDEX, files_at
 
 # Every setting that could change what is printed is overruled. With --text, no attribute can hide a file.
 _GREP = ("grep", "-z", "-n", "--text", "--no-textconv", "--no-color", "--no-column", "--no-full-name")
@@ -29,7 +30,7 @@ class CommitSource(Source):
         self._texts: dict[str, str | None] = {}
 
     @cached_property
-    def _blobs(self) -> dict[str, Blob]:
+    def _blobs(self) -> Mapping[str, Blob]:
         return files_at(self._root, self._commit)
 
     def paths(self) -> Sequence[str]:
@@ -70,13 +71,14 @@ def _grep(
 ) -> list[Hit]:
     if not needles:
         return []
-    places = [*(f"*{ending}" for ending in endings or [""]), ":(exclude,glob)**/.dao/log/**"]
+    logs = (f":(exclude,glob)**/{LOG_FOLDER}/**", f":(exclude){LOG_FOLDER}/")  # the last spares git the walk
+    places, env = [*(f"*{ending}" for ending in endings or [""]), *logs], _ENV | NO_INDEX if commit else _ENV
     options = (*_GREP, "--no-recurse-submodules", *["-w"] * words, "-f", "-")
     where = (commit or "--untracked", "--", *places)
     # One Perl pattern is many times quicker than a list of strings, but git can be built without them.
     for kind, patterns in (("-P", "|".join(map(re.escape, needles))), ("-F", "\n".join(needles))):
         try:
-            printed = git_bytes(root, *options, kind, *where, stdin=patterns.encode(errors="replace"), env=_ENV)
+            printed = git_bytes(root, *options, kind, *where, stdin=patterns.encode(errors="replace"), env=env)
             break
         except DaoError as error:
             if error.cause.endswith(_NO_MATCH):

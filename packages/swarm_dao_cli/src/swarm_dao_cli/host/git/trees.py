@@ -2,24 +2,47 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from swarm_dao_core.diff import Blob, Change
 from swarm_dao_core.governance.config import LOG_FOLDER
 
-from .run import configured, git, split_paths
+from .run import PLAIN, configured, git, split_paths
 
 BUT_THE_LOG = ("--", ".", f":(exclude){LOG_FOLDER}")
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+# For commands that read only trees. Git would load the index all the same, with every file of the log.
+NO_INDEX = {"GIT_INDEX_FILE": ""}
 _UNWRITTEN = b"refs/swarm-dao/unwritten"
 
 
-def files_at(root: Path, commit: str) -> dict[str, Blob]:
-    """All that a commit has below `root`, but for the log. `ls-tree` cannot leave a folder out."""
-    nothing = git(root, "hash-object", "-t", "tree", "--stdin")
-    changes = raw_changes(git(root, "diff-tree", *RAW, "--relative", nothing, commit, *BUT_THE_LOG))
+def files_at(root: Path, commit: str) -> Mapping[str, Blob]:
+    """All that a commit has below `root`, but for the log."""
+    return (_remembered_files if _are_hashes(commit) else _files)(root, commit)
+
+
+def changes_between(top: Path, old: str, new: str) -> Sequence[Change]:
+    return list((_remembered_changes if _are_hashes(old, new) else _changes)(top, old, new))
+
+
+def _are_hashes(*names: str) -> bool:
+    """What they name never changes, so git need be asked only once."""
+    return all(re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name) for name in names)
+
+
+def _files(root: Path, commit: str) -> Mapping[str, Blob]:
+    nothing = git(root, "hash-object", "-t", "tree", "--stdin")  # `ls-tree` cannot leave a folder out
+    changes = raw_changes(git(root, "diff-tree", *RAW, "--relative", nothing, commit, *BUT_THE_LOG, env=NO_INDEX))
     return {change.path: change.after for change in changes if change.after}
+
+
+def _changes(top: Path, old: str, new: str) -> Sequence[Change]:
+    return raw_changes(git(top, "diff-tree", *RAW, old, new, "--", env=PLAIN | NO_INDEX))
+
+
+_remembered_files, _remembered_changes = lru_cache(maxsize=4)(_files), lru_cache(maxsize=4)(_changes)
 
 
 def edited_tree(folder: Path, commit: str | None, edits: Mapping[str, Blob | None]) -> str:

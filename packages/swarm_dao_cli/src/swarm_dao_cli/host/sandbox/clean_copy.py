@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +44,6 @@ def copy_project(root: Path, to: Path) -> None:
     _write(_stored(root, files) if files else _loose(root), to)
 
 
-@lru_cache(maxsize=4)  # one task's commit is the next one's base
 def _fit_files(root: Path, commit: str) -> Mapping[str, Blob]:
     files = files_at(root, commit)
     return {path: files[path] for path in fit_to_copy(files) if files[path].mode != SUBMODULE}

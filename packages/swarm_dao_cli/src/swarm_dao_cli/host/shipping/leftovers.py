@@ -47,7 +47,7 @@ def deaf_settings(checkout: Path, env: Mapping[str, str] | None = None) -> dict[
 
 def submodules_in(top: Path, listing: str) -> dict[Path, str]:
     """Each folder's commit, from `ls-files --stage -z` or `ls-tree -rz`, unless a link now leads it elsewhere."""
-    rows = re.findall(r"(?:^|\0)160000 (?:commit )?(\w+)[^\t]*\t([^\0]*)", listing)
+    rows = re.findall(r"\x00160000 (?:commit )?(\w+)[^\t]*\t([^\0]*)", f"\0{listing}")  # a fixed start is far quicker
     return {
         folder: commit
         for commit, path in rows

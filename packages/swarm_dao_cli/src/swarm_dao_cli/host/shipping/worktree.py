@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from swarm_dao_cli.host.git.crypt import key_folder
@@ -32,6 +32,7 @@ from swarm_dao_core.shipping.worktree import Stranded
 from . import submodules
 from .commits import HOOKLESS, NO_HOOKS, Commits
 from .encrypted import lend_keys, stage_encrypted
+from .lean import lean, real, with_the_log
 from .leftovers import deaf_settings, digest_of, disarm, remove_locks, submodules_in
 from .running import run_in
 from .stranded import Outskirts
@@ -64,21 +65,23 @@ def _delete(top: Path) -> None:
 
 
 class GitWorktree:
-    """A `Worktree` at `top`, with a detached head. The log is in its commits, but not on its disk."""
+    """A `Worktree` at `top`, with a detached head. The log is in the commits that it makes, but not on its disk."""
 
     def __init__(self, commits: Commits, top: Path, lock: Path, seed: Path) -> None:
         self._commits, self._top, self._lock, self._seed = commits, top, lock, seed
         self._busy = threading.RLock()  # an abandoned job may still be at work while its run clears up
+        self._lean = cache(partial(lean, commits))
         self._is_new = False
         self._unfetched: list[Path] = []
         self.top, self.folder = str(top), str(top / commits.prefix)
 
     def create(self, commit: str, copy: Sequence[str]) -> None:
         with self._busy:
+            head = self._lean(commit)
             with self._locked():
                 self._top.parent.mkdir(parents=True, exist_ok=True)
                 add = ("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout")
-                git(self._commits.top, *add, str(self._top), commit, env=NO_HOOKS)
+                git(self._commits.top, *add, str(self._top), head, env=NO_HOOKS)
             self._leave_out_the_log()
             if keys := key_folder(self._commits.top):
                 lend_keys(keys, self._own)
@@ -140,21 +143,25 @@ class GitWorktree:
 
     def standing(self) -> tuple[str, bool]:
         self._disarm()
-        return self._git("rev-parse", "HEAD"), bool(self._others(()) or self._git("status", "--porcelain", "-uno"))
+        return self._head(), bool(self._others(()) or self._git("status", "--porcelain", "-uno"))
+
+    def _head(self) -> str:
+        return real(self._commits, self._git("rev-parse", "HEAD"))
 
     def snapshot(self, parent: str, message: str, litter: Sequence[str]) -> str:
         with self._busy:
             # The agent may have staged or committed anything, so the index starts again from the parent.
-            self._disarm(parent)
-            self._git("read-tree", "--reset", parent)
+            self._disarm(start := self._lean(parent))
+            self._git("read-tree", "--reset", start)
             self._is_new = False
             keys = key_folder(self._commits.top)
             staged = stage_encrypted(self._git, self._top, keys) if keys else []
             self._git("add", "--update", *["--", ".", *(f":(exclude,literal){it}" for it in staged)] * bool(staged))
             if new := "".join(f"{path}\0" for path in split_paths(self._others(litter)) if not path.endswith("/")):
                 self._git("update-index", "--add", "--replace", "-z", "--stdin", stdin=os.fsencode(new))
-            self._leave_out_refreshed_locks(parent, litter)
-            return self._settle(self._commits.draft(self._git("write-tree"), [parent], message))
+            self._leave_out_refreshed_locks(start, litter)
+            tree = with_the_log(self._commits, self._git("write-tree"), made_on=start, parent=parent)
+            return self._settle(self._commits.draft(tree, [parent], message))
 
     def _leave_out_refreshed_locks(self, parent: str, litter: Sequence[str]) -> None:
         """A stale lock file is rewritten by whoever runs its tool. That is no work, unless it is all of the work."""
@@ -185,18 +192,18 @@ class GitWorktree:
 
     def reset(self, commit: str, litter: Sequence[str]) -> None:
         with self._busy:
-            self._disarm(commit)
+            self._disarm(head := self._lean(commit))
             if self._is_new and (refreshed := self._changed_locks()):  # no worker has been here
                 write_atomically(self._own / _REFRESHED, json.dumps(refreshed).encode())
             self._is_new = False
-            self._check_out("checkout", "--quiet", "--force", "--detach", commit)
+            self._check_out("checkout", "--quiet", "--force", "--detach", head)
             self._git("clean", "--quiet", "--force", "-d", *self._excluded(litter))
 
     def replay(self, commit: str, onto: str, message: str) -> tuple[str, Sequence[str]]:
         if tree := self._commits.merged_tree(f"{commit}^", onto, commit):
             return self._commits.commit(tree, [onto], message), ()
-        self._disarm(onto, commit)
-        self._git("checkout", "--quiet", "--force", "--detach", onto)
+        self._disarm(start := self._lean(onto), commit)
+        self._git("checkout", "--quiet", "--force", "--detach", start)
         conflicts = []
         try:
             self._git("cherry-pick", "--no-commit", commit)
@@ -206,12 +213,12 @@ class GitWorktree:
                 raise
             self._git("add", "--update")
         make = self._commits.draft if conflicts else self._commits.commit
-        return self._settle(make(self._git("write-tree"), [onto], message)), [
-            in_project(self._commits, path) for path in conflicts
-        ]
+        tree = with_the_log(self._commits, self._git("write-tree"), made_on=start, parent=onto)
+        return self._settle(make(tree, [onto], message)), [in_project(self._commits, path) for path in conflicts]
 
     def join(self, commit: str) -> str:
         """Merge a commit into this worktree's, and give the result."""
+        self._git("checkout", "--quiet", "--force", "--detach", self._head())  # their logs are merged too
         self._git("merge", "--quiet", "--no-ff", "--no-gpg-sign", "-m", "chore: merge what this builds on", commit)
         return self._commits.sealed(self._git("rev-parse", "HEAD"))
 
@@ -229,7 +236,7 @@ class GitWorktree:
                         self._top.parents[2].rmdir()
 
     def _settle(self, commit: str) -> str:
-        self._git("update-ref", "--no-deref", "HEAD", commit)
+        self._git("update-ref", "--no-deref", "HEAD", self._lean(commit))
         return commit
 
     def _others(self, litter: Sequence[str], *options: str) -> str:
