@@ -16,6 +16,7 @@ from swarm_dao_core.secrets.files import is_secret_file
 from swarm_dao_core.secrets.masker import Masker
 
 from .run import git, split_paths
+from .status import has_uncommitted_work, is_checked_out
 from .trees import c_quoted
 
 FILE, PROGRAM = "100644", "100755"
@@ -107,17 +108,13 @@ def in_the_way(root: Path, path: str, doomed: Collection[str]) -> str | None:
     return next((other for other in inside if other not in doomed), None)
 
 
-def is_checked_out(submodule: Path) -> bool:
-    return not submodule.is_symlink() and (submodule / ".git").exists()
-
-
 def require_submodules(root: Path, wanted: Mapping[str, Blob | None]) -> None:
     """A rollback writes in no other repository, so each of these must already be as it is wanted."""
     for path, blob in wanted.items():
         if not is_checked_out(folder := root / path):
             continue
         named = shlex.quote(os.path.relpath(folder))
-        if git(folder, "--no-optional-locks", "status", "--porcelain"):
+        if has_uncommitted_work(folder):
             state, cure = "has uncommitted changes", f"git -C {named} stash --include-untracked"
         elif blob is None or blob.mode != SUBMODULE:
             state, cure = "is checked out", f"git submodule deinit {named}"

@@ -19,8 +19,10 @@ from swarm_dao_core.text import listing, one_line
 
 from . import disk
 from .ancestry import existing, lines_apart
-from .run import git, read_blobs, split_paths
+from .run import git, split_paths
 from .saved import ROLLED_OVER, SNAPSHOTS, save, saved_for
+from .sealed_files import SealedFiles
+from .status import is_checked_out
 from .trees import BUT_THE_LOG, files_at
 
 _LOG = ("log", "--no-show-signature", "--no-color")
@@ -38,7 +40,7 @@ class _Edit(NamedTuple):
 
 
 class GitSnapshots:
-    """Each snapshot is HEAD with the wanted files, byte for byte, as they are on disk."""
+    """Each snapshot is HEAD with the wanted files, byte for byte, as they are on disk. git-crypt's are encrypted."""
 
     def __init__(self, places: Places, project: Project) -> None:
         self._places, self._root, self._project = places, places.root, project
@@ -47,7 +49,7 @@ class GitSnapshots:
         head, index = existing(self._root, "HEAD"), disk.read_index(self._root, *BUT_THE_LOG)
         committed = self._files_at(head)
         paths, secret = self._present(index, committed, wanted)
-        files = disk.hashed(self._root, paths, keep=True)
+        files = SealedFiles(self._places, uid).stored(paths)
         before = {path: blob for path, blob in _plain(committed).items() if wanted(path) and path not in index.absent}
         edits = {path: files.get(path) for path in {*before, *files} if before.get(path) != files.get(path)}
         kept = self._save(SNAPSHOTS, uid, head, edits)
@@ -69,8 +71,9 @@ class GitSnapshots:
         then = {path: blob for path, blob in _plain(whole).items() if wanted(path)}
         then = {path: then[path] for path in then.keys() - index.absent - {*secret}}
         was_ignored = self._ignored_at(commit)
-        now = disk.hashed(root, (path for path in paths if path in then or not was_ignored(path)))
-        seen = disk.hashed(root, then.keys() - now.keys()) | now
+        files = SealedFiles(self._places, uid)
+        now = files.hashed((path for path in paths if path in then or not was_ignored(path)), beside=then)
+        seen = files.hashed(then.keys() - now.keys(), beside=then) | now
         changed = sorted(path for path in then | now if then.get(path) != seen.get(path))
         work = Work(
             [Change(it, then.get(it), now.get(it)) for it in changed], secret, saved_for(root, ROLLED_OVER, uid)
@@ -95,19 +98,20 @@ class GitSnapshots:
     def restore(self, uid: str, work: Work) -> Sequence[Saved]:
         root, paths = self._root, [change.path for change in work.changes]
         old = {change.path: change.before for change in work.changes if change.before}
+        files = SealedFiles(self._places, uid)
         with swapping(root, self._places.local()) as swap:
-            for (path, blob), data in zip(old.items(), read_blobs(root, [it.id for it in old.values()]), strict=True):
-                _write(swap.incoming / path, data, blob.mode)
-            now = disk.hashed(root, paths, keep=True)
+            for path, data in files.contents(old).items():
+                _write(swap.incoming / path, data, old[path].mode)
+            now = files.stored(paths)
             kept = self._save(ROLLED_OVER, uid, existing(root, "HEAD"), {path: now.get(path) for path in paths})
             swap.replace(old, sorted(now.keys() - old.keys()))
-            if {path: it.id for path, it in disk.hashed(root, paths).items()} != {
+            if {path: it.id for path, it in files.hashed(paths, beside=old).items()} != {
                 path: it.id for path, it in old.items()
             }:
                 raise DaoError("The files are not as in the snapshot, though they were put back.", AGAIN)
         return [*dict.fromkeys([*work.saved, kept])]
 
-    def _files_at(self, commit: str | None) -> dict[str, Blob]:
+    def _files_at(self, commit: str | None) -> Mapping[str, Blob]:
         return files_at(self._root, commit) if commit else {}
 
     def _present(self, index: disk.Index, committed: Collection[str], wanted: PathFilter) -> tuple[set[str], list[str]]:
@@ -144,7 +148,7 @@ class GitSnapshots:
         links = set(filter(wanted, links))
         disk.require_submodules(self._root, {path: then.get(path) for path in sorted(links)})
         for path in sorted(links):
-            if index.files.get(path) != then.get(path) and not disk.is_checked_out(self._root / path):
+            if index.files.get(path) != then.get(path) and not is_checked_out(self._root / path):
                 named = shlex.quote(os.path.relpath(self._root / path))
                 raise RefusedError(
                     f"The submodule {path} has changed, and is not checked out. Nothing was changed.",

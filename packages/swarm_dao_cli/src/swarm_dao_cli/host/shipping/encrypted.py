@@ -1,11 +1,8 @@
 """git-crypt in a worktree: plain text on the disk, and cipher text in every commit."""
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from swarm_dao_cli.host.git.crypt import CIPHER_MARK, KEYS, filters_of
+from swarm_dao_cli.host.git.crypt import CIPHER_MARK, KEYS, filtered, filtering
 from swarm_dao_cli.host.git.run import split_paths
 
 from .leftovers import WorktreeGit, is_plain_file
@@ -18,8 +15,8 @@ def lend_keys(keys: Path, own: Path) -> None:
 
 def stage_encrypted(git: WorktreeGit, top: Path, keys: Path) -> list[str]:
     """Stage what the index has encrypted, where plain `git add` would go wrong. Gives the paths that it must leave."""
-    listed = git("ls-files", "-z")
-    before, now = (_filtered(git, keys, listed, *where) for where in (["--cached"], []))
+    listed = split_paths(git("ls-files", "-z"))
+    before, now = (filtered(git, keys, listed, *where) for where in (["--cached"], []))
     present = [path for path in before if is_plain_file(top / path)]
     for path in present:
         # The stand-in for git has no key, so a worker's stash or checkout leaves cipher text.
@@ -29,15 +26,8 @@ def stage_encrypted(git: WorktreeGit, top: Path, keys: Path) -> list[str]:
             git("checkout-index", "--force", "--", path)
     exposed = [path for path in present if path not in now]  # by a change to .gitattributes
     for path in exposed:
-        with TemporaryDirectory() as scratch:
-            Path(scratch, ".gitattributes").write_text(f"file filter={before[path]}\n")
+        with filtering(before[path]) as folder:
             hashing = ("hash-object", "-w", "--stdin", "--path=file")
-            blob = git(*hashing, stdin=(top / path).read_bytes(), folder=Path(scratch))
+            blob = git(*hashing, stdin=(top / path).read_bytes(), folder=folder)
         git("update-index", "--cacheinfo", git("ls-files", "--stage", "--", f":(literal){path}").split()[0], blob, path)
     return exposed
-
-
-def _filtered(git: WorktreeGit, keys: Path, listed: str, *where: str) -> Mapping[str, str]:
-    rows = split_paths(git("check-attr", *where, "-z", "--stdin", "filter", stdin=os.fsencode(listed)))
-    ours = filters_of(keys)
-    return {path: name for path, name in zip(rows[::3], rows[2::3], strict=False) if name in ours}

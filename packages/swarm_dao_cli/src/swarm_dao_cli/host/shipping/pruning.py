@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from swarm_dao_cli.host.git.disk import hashed, is_checked_out
+from swarm_dao_cli.host.git.disk import hashed
 from swarm_dao_cli.host.git.run import configured, git, split_paths
+from swarm_dao_cli.host.git.status import is_checked_out
 from swarm_dao_cli.host.git.trees import files_at
 from swarm_dao_cli.host.sandbox.git_stand_in import own_git_folder
 from swarm_dao_cli.host.system.files import delete_tree
@@ -17,6 +18,7 @@ from swarm_dao_core.shipping.worktree import Worktree
 from swarm_dao_core.text import listing
 
 from .commits import HOOKLESS, Commits
+from .lean import real
 from .leftovers import deaf_settings, submodules_in
 from .worktree import CACHES
 
@@ -65,7 +67,7 @@ def half_removed(repository: Commits, home: Path) -> Iterator[Path]:
         if (
             top.is_relative_to(home)
             and not top.exists()
-            and (_aside(top).exists() or repository.is_on_a_branch(commit))
+            and (_aside(top).exists() or repository.is_on_a_branch(real(repository, commit)))
         ):
             yield top
 
