@@ -11,6 +11,7 @@ from swarm_dao_core.ports import Project, Store
 
 from .git.crypt import encrypted_files
 from .git.run import git, split_paths, try_git
+from .git.status import UNTRACKED
 from .places import Places
 from .store.file_store import FileStore
 from .system.files import read_input, write_atomically
@@ -123,11 +124,7 @@ class LocalProject(Project):
         return {path.name: read_input(path) for path in found if path.resolve().is_relative_to(self._root)}
 
     def files(self) -> Sequence[str]:
-        listed = try_git(
-            self._root,
-            *("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"),
-            *("--exclude=**/.dao/log/", "--", ":(exclude).dao/log"),
-        )
+        listed = try_git(self._root, *("ls-files", "-z", "-t", "--cached", *UNTRACKED, "--", ":(exclude).dao/log"))
         if listed is None:
             return self._walk()
         # Git's own --deleted would look at every file of the log. S marks what a sparse checkout leaves off the disk.

@@ -18,6 +18,7 @@ from swarm_dao_core.text import one_line
 from .branches import USUAL_BASES, Branches
 from .requirements import require_recent_git
 from .run import PLAIN, git, git_bytes, identity, split_paths
+from .status import edited, has_uncommitted_work, untracked
 from .trees import RAW, edited_tree, raw_changes
 
 _BASE_BRANCHES = ("refs/remotes", *(f"refs/heads/{name}" for name in USUAL_BASES))
@@ -144,8 +145,11 @@ class GitClone(Branches):
         return self.changes(start, other) if start else []
 
     def unstaged(self) -> Sequence[str]:
-        listed = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        return list(dict.fromkeys(path.removesuffix("/") for path in split_paths(listed)))
+        changed = (path for path, is_unstaged in edited(self.top, self.prefix).items() if is_unstaged)
+        return list(dict.fromkeys((*(path.removesuffix("/") for path in untracked(self.top)), *changed)))
+
+    def edited_submodules(self, paths: Collection[str]) -> Sequence[str]:
+        return [path for path in paths if has_uncommitted_work(self.top / path)]
 
     def next_commit(self, *, working: Collection[str] = ()) -> str:
         self._require_resolved()

@@ -9,7 +9,8 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from swarm_dao_cli.host.git.ancestry import current_branch
-from swarm_dao_cli.host.git.run import git, split_paths
+from swarm_dao_cli.host.git.run import git
+from swarm_dao_cli.host.git.status import edited, untracked
 from swarm_dao_cli.host.places import Places
 from swarm_dao_cli.host.sandbox.choice import choose_sandbox
 from swarm_dao_cli.host.sandbox.diagnosis import lacking_here
@@ -62,10 +63,8 @@ class GitWorkspace(Commits):
                 raise RefusedError(error.cause) from error
 
     def uncommitted(self) -> Sequence[str]:
-        status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return [
-            in_project(self, item[3:]) for item in split_paths(git(self.root, *status, "--", ".", ":(exclude).dao"))
-        ]
+        paths = (*edited(self.top, self.prefix), *untracked(self.top))
+        return [path for it in paths if not (path := in_project(self, it)).startswith(("../", ".dao/"))]
 
     def in_checkout(self, pattern: str) -> Sequence[str]:
         return sorted(path.relative_to(self.root).as_posix() for path in self.root.glob(pattern))

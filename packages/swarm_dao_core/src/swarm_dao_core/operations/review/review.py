@@ -12,7 +12,7 @@ from swarm_dao_core.enforcement.findings import how_to_waive
 from swarm_dao_core.errors import DaoError, InputError
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.change import ReviewResult
-from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER, Mode, in_a_log
+from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER, Mode
 from swarm_dao_core.governance.findings import Evidence, Finding, Origin
 from swarm_dao_core.governance.from_change import content_of_change
 from swarm_dao_core.governance.guidance import standing
@@ -72,10 +72,11 @@ def review(
         raise InputError("A request or a forge is named only to post there.", advise("Add {}.", option("post")))
     if request is not None and request < 1:
         raise InputError(f"There is no request {request}.", "Give its number.")
-    change = _change(dao, ref, base, head)
+    change, unstaged = _change(dao, ref, base, head)
     space, place, part = dao.project.workspace(), change.place, change.part
     start = space.merge_base(place.base, place.head) or place.base
-    changes = _changes(change, start)
+    unread = _not_reviewed(change, head, unstaged)
+    changes = _changes(change, start, unread)
     require_reviewable(dao, start, place.head, changes)
     config = settings.config(dao) if run else part.config
     models = reviewer_models(
@@ -107,7 +108,7 @@ def review(
     # The record goes into this checkout, unstaged, whichever branch was reviewed.
     proposal = keep(change.dao, proposal, judgement)
     add_to_checkout(dao, record_files(change.dao, proposal))
-    notes = [*judgement.notes, *check_caveats(checks), *_caveats(change, proposal, head)]
+    notes = [*judgement.notes, *check_caveats(checks), *_caveats(proposal), *unread]
     notes += filter(None, [checker.sandbox_advice()]) if checker and any(it.exit_code for it in checks) else ()
     found = Review(
         proposal=proposal,
@@ -135,7 +136,8 @@ def review(
     return found._replace(next_step=sentences(found.next_step, f"The review is posted on {url}"))
 
 
-def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -> Waiting:
+def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -> tuple[Waiting, Sequence[str]]:
+    """With the paths that it took from the working tree."""
     clone = dao.project.clone()
     if ref is not None and head is None and ledger.names_a_branch(dao, ref):
         first, dots, last = str(ref).replace("...", "..").rpartition("..")
@@ -143,11 +145,12 @@ def _change(dao: Context, ref: Ref | None, base: str | None, head: str | None) -
     named = None if ref is None else ledger.show(dao, ref)
     if named and base is None and head is None and (arrived := landed.landing(dao, named)):
         base, head = f"{arrived.first[:12]}^", arrived.commit
-    working = None if head else [path for path in clone.unstaged() if not in_a_log(path)]
-    return Waiting(dao, clone, place_of(clone, base, head, uncommitted=working), named.uid if named else None)
+    working = None if head else clone.unstaged()
+    place = place_of(clone, base, head, uncommitted=working)
+    return Waiting(dao, clone, place, named.uid if named else None), working or ()
 
 
-def _changes(change: Waiting, start: str) -> list[Change]:
+def _changes(change: Waiting, start: str, unread: Sequence[str]) -> list[Change]:
     """Without what a branch may carry besides: its decision, and a project's first settings."""
     clone, place = change.clone, change.place
 
@@ -158,7 +161,7 @@ def _changes(change: Waiting, start: str) -> list[Change]:
     if changes := [it for it in clone.changes(start, place.head) if not is_record(it)]:
         return with_texts(clone, changes)
     raise InputError(
-        f"{place.head_name} adds nothing to {place.base_name}.",
+        sentences(f"{place.head_name} adds nothing to {place.base_name}.", *unread),
         advise("Give as {} the branch that the work will be merged into.", option("base")),
     )
 
@@ -207,14 +210,21 @@ def _checked(case: Case, checker: Checker) -> tuple[Sequence[CheckResult], list[
     return checks, faults
 
 
-def _caveats(change: Waiting, proposal: Proposal, head: str | None) -> list[str]:
-    notes, clone = [], change.clone
+def _caveats(proposal: Proposal) -> list[str]:
     if proposal.ending or not (proposal.outcome is Outcome.APPROVED or proposal.from_change or proposal.landed):
-        notes.append(f"Proposal {proposal.name} is {standing(proposal)}, so it does not authorise this change.")
-    if head == "HEAD" and (unsaved := [path for path in clone.unstaged() if not in_a_log(path)]):
+        return [f"Proposal {proposal.name} is {standing(proposal)}, so it does not authorise this change."]
+    return []
+
+
+def _not_reviewed(change: Waiting, head: str | None, unstaged: Sequence[str]) -> list[str]:
+    """Notes on what the working tree has and the change lacks."""
+    notes, clone = [], change.clone
+    if head == "HEAD" and (unsaved := clone.unstaged()):
         notes.append(f"Your uncommitted changes to {listing(unsaved)} were not reviewed.")
-    if head is None and change.place.checked_out and (secret := untracked_secret_files(clone, clone.unstaged())):
+    if secret := untracked_secret_files(clone, unstaged):
         notes.append(f"These untracked secret files were left out: {listing(secret)}. Stage any that belongs.")
+    if inside := clone.edited_submodules(unstaged):
+        notes.append(f"Uncommitted edits in these submodules were not reviewed: {listing(inside)}. Review them there.")
     return notes
 
 
@@ -232,11 +242,12 @@ def _next_step(dao: Context, change: Waiting, found: Review, *, here: bool) -> s
         return _after_unverified(recorded)
     if proposal.landed:
         return "It has landed."
-    after = Waiting(dao, change.clone, change.place, proposal.uid)
-    if after.part.config.mode is Mode.ENFORCE and after.blocking:
+    enforces = change.part.config.mode is Mode.ENFORCE
+    after = Waiting(dao, change.clone, change.place, proposal.uid) if enforces else None
+    if after and after.blocking:
         unsigned = [it.finding for it in after.findings if it.finding.blocks]
         return sentences("CI believes only a signed waiver.", how_to_waive(proposal.name, unsigned, signed=True))
-    if after.part.config.mode is not Mode.ENFORCE or not after.needs:
+    if not after or not after.needs:
         return "It is ready to merge" + (
             " once its checks pass." if recorded.checks_skipped else ", with its record in .dao/log."
         )
