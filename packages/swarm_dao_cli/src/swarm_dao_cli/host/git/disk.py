@@ -38,10 +38,20 @@ class Index(NamedTuple):
     conflicts: set[str]
 
 
-def read_index(root: Path, *pathspec: str) -> Index:
-    index = Index({}, set(), set())
+def read_index(root: Path, *pathspec: str, around: Collection[str] | None = None) -> Index:
+    """With `around`, only those paths and whatever lies above or below them, but every conflict."""
+    index, near = Index({}, set(), set()), {*(around or ())}
+    above = {parent for path in near for parent in parents_of(path)}
+
+    @cache
+    def is_below(folder: str) -> bool:
+        return folder in near or (bool(folder) and is_below(folder.rpartition("/")[0]))
+
     for row in split_paths(git(root, "ls-files", "-z", "-t", "--stage", *pathspec)):
         facts, _, path = row.partition("\t")
+        is_far = around is not None and path not in near and path not in above and not is_below(path.rpartition("/")[0])
+        if is_far and facts.endswith(" 0"):
+            continue
         tag, mode, name, stage = facts.split(" ")
         index.files[path] = Blob(mode, name)
         if tag == "S" and not os.path.lexists(root / path):

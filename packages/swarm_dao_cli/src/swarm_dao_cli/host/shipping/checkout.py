@@ -55,7 +55,7 @@ class CheckoutEdit:
         self._repository, self._top, self._kind, self._uid = repository, repository.top, kind, uid
         self._changes = {change.path: change for change in changes}
         self.saved: list[Saved] = saved_for(self._top, kind, uid)
-        self._index = index = read_index(self._top)
+        self._index = index = read_index(self._top, around=self._changes)
         self._disk = hashed(self._top, self._changes)
         self._require_staged_work_kept(index)
         self._ignored = self._ignored_in_the_way()
@@ -86,7 +86,7 @@ class CheckoutEdit:
             self._stage({path: change.after for path, change in self._changes.items()})
             try:
                 self._mark_absent(self._absent)
-                if wrong := self._unstaged(read_index(self._top)):
+                if wrong := self._unstaged(read_index(self._top, around=self._changes)):
                     raise DaoError(f"Git did not stage {listing(wrong)}.", AGAIN)  # noqa: TRY301
                 yield
             except PartlyDoneError:

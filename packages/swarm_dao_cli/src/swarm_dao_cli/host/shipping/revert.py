@@ -55,7 +55,7 @@ class GitRevert:
         committed = {change.path for change in self.on(self.head).changes} | self._submodules
         if not (rest := [change for change in self._changes if change.path not in committed]):
             return []
-        top, absent = self._top, read_index(self._top).absent
+        top, absent = self._top, read_index(self._top, around=[change.path for change in rest]).absent
         # Only tracked files are stored: what stands at a new file's path may be anything.
         edits: dict[str, Blob | None] = {}
         edits |= hashed(top, (it.path for it in rest if it.before and it.after), keep=True, filtered=True)
