@@ -9,6 +9,8 @@ from tests.support.model_server import ModelServer, Reply
 from tests.support.panel import reply
 from tests.support.repo import Repo
 
+from .shipping import checkouts_in
+
 REVIEWER_SECONDS, FILES = 1, 2000
 AGENT = f"""exec:case $SWARM_DAO_ROLE in
 worker|fixer) mkdir -p work; rm -f work/broken; echo $$ > work/$(date +%N).txt; echo Done.;;
@@ -45,7 +47,10 @@ def small(bench):
 
         options = ("review", "--check", "true", "--model", "openai/scripted")
         on_a_new_branch(repo, {"lib/m1.py": module(1, 3)})
-        repo.run(*options, env=server.env)
+        traces = bench.folder()
+        took = bench.command(repo, *options, env=server.env | {"GIT_TRACE2_EVENT": str(traces)}, runs=1)
+        over = took.ms - REVIEWER_SECONDS * 1000 - sum(checkouts_in(traces))
+        bench.report("the same with a check that takes no time, apart from git's checkout", over, "ms", at_most=500)
         before = len(server.requests)
         bench.command(repo, *options, env=server.env)
         bench.report("model calls to review it again", len(server.requests) - before, "calls", at_most=0)

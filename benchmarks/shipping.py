@@ -14,6 +14,12 @@ worker) mkdir -p work; echo done > "work/$(sed -n 's/^Task: //p').txt"; sleep SE
 esac"""
 
 
+def checkouts_in(traces):
+    """The milliseconds that git took to write each worktree's files, from a folder of its traces."""
+    commands = [[json.loads(line) for line in path.read_text().splitlines()] for path in traces.iterdir()]
+    return [events[-1]["t_abs"] * 1000 for events in commands if any(it.get("name") == "reset" for it in events)]
+
+
 def ship(bench, files, tasks, seconds, topology):
     """The milliseconds that a whole `ship` takes, and those in which git was writing a worktree's files."""
     repo, plan, traces = Repo.create(bench.folder(), files), bench.folder() / "plan.json", bench.folder()
@@ -24,10 +30,9 @@ def ship(bench, files, tasks, seconds, topology):
     agent = AGENT.replace("SECONDS", str(seconds))
     options = ("--model", agent, "--plan", plan, "--check", "true", "--topology", topology)
     took = bench.command(repo, "ship", 1, *options, runs=1, env={"GIT_TRACE2_EVENT": str(traces)}).ms
-    commands = [[json.loads(line) for line in path.read_text().splitlines()] for path in traces.iterdir()]
-    checkouts = [events[-1]["t_abs"] for events in commands if any(it.get("name") == "reset" for it in events)]
+    checkouts = checkouts_in(traces)
     assert len(checkouts) == tasks + 1  # one more serves the baseline and the merged result
-    return took, sum(checkouts) * 1000
+    return took, sum(checkouts)
 
 
 def schedule(tasks):
