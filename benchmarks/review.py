@@ -77,6 +77,7 @@ def beside_a_record(bench, size):
         breaks = ("--worker", "exec:mkdir -p work; touch work/broken; echo Done.", "--topology", "small-focused")
         repo.run("ship", second, *breaks, *options, code=3)
         timed("resume", second, "--worker", AGENT)
+        on_a_new_branch(repo, {"work/broken": ""})  # a fix is verified only if a check failed without it
         timed("fix", f"Page {next(_edits)} glares", "--path", "work/**")
         on_a_new_branch(repo, {"lib/by_hand.py": module(next(_edits), 1)})
         timed("review")
