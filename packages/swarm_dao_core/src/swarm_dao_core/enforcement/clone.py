@@ -106,7 +106,10 @@ class Clone(Repository, Protocol):
         """What a merge in progress brings from a base branch."""
 
     def unstaged(self) -> Sequence[str]:
-        """The paths whose files differ from the index, new ones included."""
+        """The paths whose files differ from the index, new ones included, outside the logs."""
+
+    def edited_submodules(self, paths: Collection[str]) -> Sequence[str]:
+        """Those of the paths that are repositories with uncommitted work, which no commit of this one can hold."""
 
     def next_commit(self, *, working: Collection[str] = ()) -> str:
         """A commit of the index with the `working` paths as they are on disk: HEAD, or else one on no branch."""
