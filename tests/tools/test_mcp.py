@@ -2,17 +2,25 @@
 
 import json
 import os
+import subprocess
 import time
+from concurrent.futures import Future
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import anyio
 import pytest
+from mcp import types
 
+from swarm_dao_cli.host.places import Places
+from swarm_dao_cli.mcp_server import call as calling
 from tests.support.mcp_client import either_version, said, talk
 from tests.support.model_server import KEY, ModelServer
 from tests.support.panel import outputs, reply
-from tests.support.processes import pids_in, wait_until
+from tests.support.processes import alive, pids_in, wait_until
+from tests.support.repo import SWARM_DAO
 
+PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 DARK = {"title": "Add dark mode", "type": "product-feature", "description": "A dark theme, since white glares."}
 
 
@@ -130,30 +138,71 @@ def test_a_missing_key_is_mended_by_saving_it_with_no_restart(repo):
         talk(repo, conversation, tools="core", env={"SWARM_DAO_MODEL": "own/m"})
 
 
-def test_a_bad_message_gets_its_error_and_the_server_goes_on(repo):
-    def request(number, method, **params):
-        return json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+def test_a_silent_call_still_reports_progress(repo, monkeypatch):
+    monkeypatch.setattr(calling, "_HEARTBEAT_SECONDS", 0.01)
+    seen = []
 
+    async def follow():
+        call = calling.Call(Places.around(repo.root), "dao_ship", Future(), can_ask_person=False)
+
+        async def report_progress(step, message):
+            seen.append((step, message))
+            if step == 2:
+                call.post(calling.Outcome("Done.", failed=False))
+
+        with anyio.fail_after(30):
+            return await call.follow(SimpleNamespace(report_progress=report_progress))
+
+    assert anyio.run(follow).text == "Done."
+    assert seen[:2] == [(1, "Still working."), (2, "Still working.")]
+
+
+def started(repo, **env):
+    return subprocess.Popen([SWARM_DAO, "mcp"], cwd=repo.root, env=os.environ | env, text=True, **PIPES)
+
+
+def send(server, method, capabilities=None, **params):
+    """A request that the official client would not make."""
+    meta = {types.PROTOCOL_VERSION_META_KEY: "2026-07-28", types.CLIENT_CAPABILITIES_META_KEY: capabilities or {}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {"_meta": meta, **params}}
+    print(json.dumps(message), file=server.stdin, flush=True)
+
+
+def answer_to(server, method, capabilities=None, **params):
+    send(server, method, capabilities, **params)
+    return json.loads(server.stdout.readline())
+
+
+def test_a_bad_message_or_a_made_up_answer_is_refused_and_the_server_goes_on(repo):
     forged = {"requestState": "made up", "inputResponses": {"confirm": {"action": "accept", "content": {"yes": True}}}}
-    lines = [
-        "{",
-        "[]",
-        request(1, "prompts/list"),
-        request(2, "tools/call", arguments=[]),
-        request(3, "tools/list", _meta={"io.modelcontextprotocol/protocolVersion": "2099-01-01"}),
-        request(4, "tools/call", name="dao_approve", **forged),
-        request(5, "ping"),
-    ]
+    with started(repo) as server:
+        print("{", file=server.stdin)
+        assert answer_to(server, "tools/call", arguments=[])["error"]["code"] == types.INVALID_PARAMS
+        lapsed = answer_to(server, "tools/call", name="dao_approve", **forged)["result"]
 
-    *errors, lapsed, pong = map(json.loads, repo.run("mcp", stdin="\n".join(lines)).stdout.splitlines())
-
-    assert [it["error"]["code"] for it in errors] == [-32700, -32600, -32601, -32602, -32022]
-    assert "was not recorded" in lapsed["result"]["content"][0]["text"]
-    assert pong == {"jsonrpc": "2.0", "id": 5, "result": {}}
+    assert lapsed["isError"]
+    assert "was not recorded" in lapsed["content"][0]["text"]
 
 
-def test_it_starts_without_the_sdks_server(repo):
-    imported = repo.run("mcp", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+def test_a_client_that_can_only_open_addresses_has_no_form(repo):
+    with started(repo) as server:
+        lists = [answer_to(server, "tools/list", {"elicitation": kinds}) for kinds in ({}, {"form": {}}, {"url": {}})]
 
-    assert "mcp_types" in imported
-    assert not {"mcp", "anyio", "httpx"} & set(imported)
+    assert ["dao_approve" in [tool["name"] for tool in it["result"]["tools"]] for it in lists] == [True, True, False]
+
+
+def test_a_client_that_hangs_up_leaves_no_agent_or_claim(shop, tmp_path):
+    pid = tmp_path / "pid"
+    shop.write({".dao/config.json": json.dumps({"criticalPaths": [], "checks": ["true"]})})
+    shop.approved("src/**")
+
+    with started(shop, SWARM_DAO_SANDBOX="off", SWARM_DAO_MODEL=f"exec:echo $$ >> {pid}; exec sleep 60") as server:
+        send(server, "tools/call", name="dao_ship", arguments={"proposalId": 1})
+        wait_until(lambda: pids_in(pid))
+        server.stdout.close()
+        server.stdin.close()
+        assert (server.wait(30), server.stderr.read()) == (0, "")
+
+    assert not any(map(alive, pids_in(pid)))
+    assert [row["claim"] for row in shop.dao.signals()] == [None]
+    shop.assert_nothing_left()

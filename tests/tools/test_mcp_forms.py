@@ -6,11 +6,12 @@ import anyio
 import pytest
 from mcp import types
 
-from swarm_dao_cli.mcp_server.person import QUICKEST_READER_SECONDS, said_yes, shows_forms
+from swarm_dao_cli.mcp_server.person import QUICKEST_READER_SECONDS, said_yes
 from swarm_dao_core import RefusedError
 from tests.support.fake_secrets import token
 from tests.support.governed import LOGIN, Governed, make_key
 from tests.support.mcp_client import either_version, said, talk
+from tests.support.processes import wait_until
 
 YES = {"action": "accept", "content": {"yes": True}}
 
@@ -80,6 +81,24 @@ def test_a_client_with_nobody_at_it_records_nothing(held, mode):
     assert sorted(held.root.glob(".dao/log/*/*")) == before
 
 
+@either_version
+def test_a_call_that_is_cut_with_its_form_open_records_nothing_and_leaves_no_file(held, mode):
+    before = sorted(held.root.glob(".dao/log/*/*"))
+
+    async def conversation(client):
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(client.call_tool, "dao_approve", {"proposalId": 1})
+            await anyio.to_thread.run_sync(wait_until, lambda: person.forms)
+            calls.cancel_scope.cancel()
+        await anyio.sleep(QUICKEST_READER_SECONDS)
+        await said(client, "dao_list")
+
+    talk(held, conversation, mode=mode, elicitation_callback=(person := Person(held)))
+
+    assert sorted(held.root.glob(".dao/log/*/*")) == before
+    assert not list(held.root.glob(".dao/local/form-*"))
+
+
 def test_the_whole_diff_can_be_read_and_the_yes_does_not_count_in_ci(repo, tmp_path):
     shop = Governed.over(repo, make_key(tmp_path / "key"))
     shop.change_login("\n".join(f"line_{number} = 1" for number in range(50)))
@@ -132,7 +151,9 @@ def test_one_call_can_ask_twice_to_widen_a_scope_to_a_critical_path(shop):
     assert shop.json("show", 1)["status"] == "executed"
 
 
-@pytest.mark.parametrize(("answer", "seconds"), [(YES, 0.2), (None, 5), ({"action": "yes"}, 5)])
+@pytest.mark.parametrize(
+    ("answer", "seconds"), [(types.ElicitResult(**YES), 0.2), (None, 5), (types.ListRootsResult(roots=[]), 5)]
+)
 def test_an_answer_that_comes_at_once_or_is_no_answer_is_nobodys(answer, seconds):
     assert not said_yes(answer, seconds)
 
@@ -143,8 +164,4 @@ def test_an_answer_that_comes_at_once_or_is_no_answer_is_nobodys(answer, seconds
 )
 def test_only_an_accepted_form_with_its_box_ticked_is_a_yes(answer):
     with pytest.raises(RefusedError, match="nothing was recorded"):
-        said_yes(answer, 5)
-
-
-def test_a_client_that_can_only_open_addresses_has_no_form():
-    assert [shows_forms({"elicitation": kinds}) for kinds in ({}, {"form": {}}, {"url": {}})] == [True, True, False]
+        said_yes(types.ElicitResult(**answer), 5)

@@ -1,7 +1,6 @@
 """The form that a person answers, and what counts as their yes."""
 
-import mcp_types as types
-from pydantic import ValidationError
+from mcp import types
 
 from swarm_dao_core.errors import RefusedError
 from swarm_dao_core.markdown import document
@@ -11,12 +10,6 @@ from swarm_dao_core.text import count, one_line, printable
 QUICKEST_READER_SECONDS = 1
 LEAVE_IT = "Leave it to the user, who can also answer with swarm-dao at a terminal."
 _GIST_LINES, _GIST_WIDTH, _DIFF_LINES = 6, 200, 12
-
-
-def shows_forms(capabilities: object) -> bool:
-    """A client that names no kind of elicitation has forms."""
-    kinds = capabilities.get("elicitation") if isinstance(capabilities, dict) else None
-    return isinstance(kinds, dict) and ("form" in kinds or "url" not in kinds)
 
 
 def in_full(request: ConfirmationRequest) -> str:
@@ -43,11 +36,9 @@ def form_for(request: ConfirmationRequest, file: str) -> types.ElicitRequest:
     )
 
 
-def said_yes(answer: object, seconds: float) -> bool:
+def said_yes(given: object, seconds: float) -> bool:
     """False if no person answered. It raises `RefusedError` if one did, and not with a yes."""
-    try:
-        given = types.ElicitResult.model_validate(answer)
-    except ValidationError:
+    if not isinstance(given, types.ElicitResult):
         return False
     if seconds < QUICKEST_READER_SECONDS and given.action != "decline":  # a headless client, or a hook
         return False

@@ -19,6 +19,6 @@ def mcp_command(
     _as_json: Json = False,
 ) -> None:
     """Serve the dao_* tools to an MCP host, on standard input and output."""
-    from swarm_dao_cli.mcp_server import serve  # noqa: PLC0415 - its types are slow to load
+    from swarm_dao_cli.mcp_server import serve  # noqa: PLC0415 - the SDK is slow to load
 
     serve(Places.around("."), core=tools is ToolSet.CORE)
