@@ -70,10 +70,7 @@ def test_the_checklist_is_ticked_only_on_evidence():
         return {item.id for item in proposal.control.checklist if item.checked}
 
     assert ticked(by_rules.approve(1)) == {"specs-written", "compliance-check"}
-    assert ticked(make_dao({"critic": reply("against")}).decide(**PROPOSAL)) == {
-        "specs-written",
-        "architecture-reviewed",
-    }
+    assert ticked(make_dao().decide(**PROPOSAL)) == {"specs-written"}
 
 
 def test_text_gates_are_previewed_before_the_round():

@@ -58,7 +58,7 @@ def test_reviewers_look_up_and_then_report(protocol, looks_up_then, server, shop
     shop.git("switch", "-qc", "work")
     shop.write({CART: EMPTY_RAISES})
 
-    [finding] = shop.dao.review(model=looks_up_then(finds(proof=NO_PROOF)["say"]), run=False).findings
+    [finding] = shop.dao.review(model=looks_up_then(finds(proof=NO_PROOF)["say"]), checks=["true"]).findings
 
     assert (finding.by, finding.evidence, finding.proof) == ("tracer, auditor, verifier", "quoted", None)
     assert schemas_sent(protocol, server) == [SCHEMA] * 6 * (protocol != "acp")

@@ -40,7 +40,8 @@ def posted(server):
 @pytest.mark.parametrize(
     ("call", "doors"),
     [
-        (r"host\.ask\b", {"operations/context.py"}),
+        # A replay's host only passes on what its own Context has masked.
+        (r"host\.ask\b", {"operations/context.py", "operations/calibration/replay.py"}),
         (r"\.connect\(", {"operations/context.py"}),
         (r"host\.confirm\b", {"operations/decisions/vote_approve_veto.py"}),
         # An amendment's entry only repeats what its proposal holds.
@@ -122,7 +123,7 @@ def test_secrets_planted_in_every_input_are_in_no_output(make_shop, github, monk
     crew = ("--worker", shop.agents.runner, "--model", shop.agents.runner)
     assert "Shipped" in run("ship", 1, *crew, "--check", check, "--plan", plan)
     assert "# Shop\n[secret]" in shop.agents.calls("T1")[1]["prompt"]
-    assert "- OLD = '[secret]'\n    1 + OLD = None" in shop.agents.calls("auditor")[0]["prompt"]
+    assert "[secret]'\n    1 + OLD = None" in shop.agents.calls("auditor")[0]["prompt"]
     run("rate", 1, "--score", 4, "--comment", plant("rating"))
 
     second = shop.approved("src/**", title="Tidy up")

@@ -62,7 +62,8 @@ def test_a_waiver_covers_one_value_in_one_file_and_the_review_tells_of_it(blocke
     review = blocked.dao.review(1, checks=["true"], model=blocked.agents.runner)
     assert review.result == "passed"
     assert "Waived by Maintainer (host): A fixture." in review.report().text
-    assert "+ SAMPLE = '[secret]'" in blocked.agents.calls("verifier")[0]["prompt"]
+    prompt = blocked.agents.calls("verifier")[0]["prompt"]
+    assert ("+ SAMPLE = " in prompt, FIXTURE[4:] in prompt) == (True, False)
 
     blocked.write({PATH: f"\n{LINE}B = '{token(1)}'\n", "src/copy.py": LINE})
     assert [fault.split()[2] for fault in faults(blocked)] == ["src/copy.py:1:", f"{PATH}:3:"]

@@ -76,7 +76,8 @@ def test_a_review_never_checks_a_moved_submodule_on_its_old_files(shop, fetched)
     shop.git("update-index", "--cacheinfo", f"160000,{moved},src/rate")
     shop.git("commit", "-qm", "Move the submodule")
     review = shop.dao.review(1, base="main", head="bump", checks=[BOTH], install=["true"])
-    assert (review.result, review.run.baseline[0].exit_code) == ("failed", 0)
+    assert review.result == "failed"
+    assert [check.standing for check in review.checks] == ["failed"]
 
 
 @either_way

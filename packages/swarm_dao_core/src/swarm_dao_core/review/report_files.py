@@ -1,7 +1,6 @@
 """Reading the report files of test runners."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,7 +10,6 @@ from .ran import Format, ReportFile
 
 _JEST = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 _GO = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
-_GO_PANIC = re.compile(r"(?m)^(?:panic|fatal error): ")
 
 
 def read_files(files: Sequence[ReportFile]) -> Report | None:
@@ -50,7 +48,7 @@ def _jest(text: str) -> Report:
 def _go(text: str) -> Report:
     tests, stopped = [], False
     said: dict[str, list[str]] = defaultdict(list)
-    unfinished, explained = set(), set()
+    unfinished, explained, panicked = set(), set(), set()
     for line in text.split("\n"):
         if not line.startswith("{"):
             stopped |= line.startswith("FAIL\t")  # how a package that does not build was reported before Go 1.24
@@ -62,6 +60,7 @@ def _go(text: str) -> Report:
             unfinished.add(name)
         elif action == "output" and not event["Output"].lstrip().startswith(("=== ", "--- ")):
             said[name].append(event["Output"])
+            panicked |= {package} if event["Output"].startswith(("panic: ", "fatal error: ")) else set()
         elif action in _GO:
             unfinished.discard(name)
             message, fails = "".join(said.pop(name, ())), action == "fail"
@@ -70,8 +69,7 @@ def _go(text: str) -> Report:
                 stopped |= not test
             if fails:
                 explained.add(package)
-                stopped |= bool(_GO_PANIC.search(message))
-    return Report(tests, stopped or bool(unfinished))
+    return Report(tests, stopped or bool(unfinished or panicked & explained))
 
 
 def _junit(text: str) -> Report:

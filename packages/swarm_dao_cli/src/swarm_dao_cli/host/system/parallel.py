@@ -5,14 +5,14 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
 T = TypeVar("T")
-_MOST_PROCESSES = 4
+_MOST_PROCESSES, _SIGNAL_SECONDS = 4, 0.25
 
 
 def as_they_finish(
@@ -42,11 +42,18 @@ def as_they_finish(
         for job in jobs[started : done + (at_once or len(jobs))]:
             threading.Thread(target=work, args=(job,), daemon=True).start()
             started += 1
-        result = finished.get()
+        result = _next_of(finished)
         if isinstance(result, BaseException):
             raise result
         done += 1
         yield result[0]
+
+
+def _next_of(finished: "queue.SimpleQueue[T]") -> T:
+    """A wait with no end would miss a signal that came just before it, or that went to another thread."""
+    while True:
+        with suppress(queue.Empty):
+            return finished.get(timeout=_SIGNAL_SECONDS)
 
 
 @contextmanager
