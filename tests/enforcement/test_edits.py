@@ -86,6 +86,21 @@ def test_every_shape_of_edit_names_its_paths(tmp_path, tool, arguments, paths):
         f"rm 2>&1 </dev/null {LOGIN}",
         f'echo "$(rm {LOGIN})"',
         f"for name in a; do rm {LOGIN}; done",
+        "find . -name 'log*.py' -delete",
+        "find src -type f ! -name theme.py -mtime -1 -exec rm -f {} +",
+        r"find . \( -name '*.md' -o -ipath '*AUTH/*' \) -exec sed -i s/a/b/ {} \;",
+        r"""find src -name '*.py' -exec sh -c 'echo x > "$1"' _ {} \;""",
+        "find src -name '*.py' -print0 | sort -z | xargs -0 -n 1 rm",
+        f"echo {LOGIN} | xargs rm 2>/dev/null",
+        "cd src && ls auth | xargs -I{} mv auth/{} /tmp",
+        r"grep -rl 'def login(' . | xargs sed -i s/a/b/",
+        "git ls-files '*.py' | grep auth | xargs truncate -s 0",
+        'find src -name login.py | while read file; do rm "$file"; done',
+        f"xargs rm <<< {LOGIN}",
+        f'cd tests; cd "$(git rev-parse --show-toplevel)" && rm {LOGIN}',
+        "rm $(find . -name login.py)",
+        'for file in src/auth/*.py; do sed -i 1d "$file"; done',
+        'folder=src/auth; echo x > "$folder/login.py"',
     ],
 )
 def test_a_plain_shell_write_is_seen(repo, command):
@@ -125,6 +140,18 @@ def test_reading_or_naming_a_file_is_no_write(repo, command):
         f"git rm -n {LOGIN}",
         f"git restore {LOGIN}; git checkout -- README.md {LOGIN}; git checkout HEAD -- {LOGIN}",
         "rsync -a src/ /tmp/copy --exclude .env",
+        "chmod +x src/auth; touch src/auth; rm -f src/auth/*.orig",
+        "git rm --cached .env",
+        'cd src/auth && chmod +x ../theme.py && pytest | tee >(wc -l) > "$OUTPUT"; cd; touch notes',
+        "rg -l -t md . | xargs rm",
+        "find . -name '*.pyc' -delete; find . -type d -name __pycache__ -exec rm -rf {} +",
+        "find . -path ./src/auth -prune -o -name '*.py' -exec touch {} +",
+        "find . -maxdepth 2 -name '*.py' -delete; find . -type d -empty -delete",
+        "find src -name '*.py' | xargs grep -l login; find src -name '*.py' -exec wc -l {} +",
+        "find src -name '*.py' | grep -v auth | xargs rm",
+        "grep -rl BACKGROUND . | xargs sed -i s/fff/000/",
+        "rg -l login -g '!auth' | xargs rm",
+        'scratch=$(mktemp -d); touch "$scratch/.env"',
         "curl -O http://127.0.0.1/secrets/list",
     ],
 )
@@ -140,7 +167,10 @@ def test_an_everyday_command_touches_nothing_critical(repo, command):
         ("echo y | .venv/bin/swarm-dao -C ../swarm-dao approve 1 --key ~/.ssh/id_ed25519", True),
         ("uv run python -m swarm_dao_cli approve 1", True),
         ("script -qc 'swarm-dao approve 1' /dev/null", True),
+        ("swarm-dao waive 1 f-1 --reason x", True),
         ("swarm-dao approve --help", False),
+        ("swarm-dao approve --dry-run", False),
+        ("git log --grep swarm-dao approve", False),
         ("swarm-dao vote 1 --position approve", False),
         ("echo run swarm-dao approve 1", False),
     ],
@@ -149,6 +179,26 @@ def test_an_approval_is_seen(tmp_path, command, approves):
     assert effect_of("bash", {"command": command}, tmp_path).approves is approves
 
 
-@given(st.lists(st.sampled_from([*"<>|&;()`'\"\\\n #*[~\0", "rm ", "cd ", "cp ", "a", "<<E", "sh -c "]), max_size=12))
+def test_a_copy_into_a_folder_changes_only_what_it_brings(repo):
+    assert changed("bash", {"command": "touch .; cp -r tests/. .; rsync -a tests src"}, repo.root) == [
+        "test_theme.py",
+        "src/tests/test_theme.py",
+    ]
+    assert "src" in changed("bash", {"command": "rsync -a --delete tests/ src"}, repo.root)
+
+
+def test_uninstalling_changes_the_hosts_settings(tmp_path):
+    assert changed("bash", {"command": "swarm-dao uninstall codex"}, tmp_path) == [".codex/hooks.json"]
+    assert changed("bash", {"command": "swarm-dao uninstall --dry-run"}, tmp_path) == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"<>|&;()`'\"\\\n #*[~\0", "rm ", "cd ", "cp ", "a", "<<E", "sh -c ", "find -delete ", "|xargs ", "a=$a"]
+        ),
+        max_size=12,
+    )
+)
 def test_any_command_can_be_read(tmp_path, pieces):
     assert all(os.path.isabs(path) for path in effect_of("bash", {"command": "".join(pieces)}, tmp_path).paths)  # noqa: PTH117

@@ -8,10 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from itertools import accumulate, chain, starmap
+from typing import TYPE_CHECKING
 
 from . import limits
 from .errors import InputError
 from .text import checked_line
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _WILDCARD = re.compile(r"[*?\[]")
 _STAR, _DOUBLE_STAR = re.escape("[^/]*"), re.escape("(?:/.+)?")
@@ -45,9 +49,10 @@ def checked_scope(patterns: Iterable[str], most: int = limits.SCOPE_PATTERNS) ->
 
 @lru_cache(maxsize=1024)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda _path: False
+    return _spec(patterns).match_file if patterns else lambda _path: False
 
+
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # noqa: PLC0415 - slow to load
 
     try:
@@ -57,7 +62,7 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
                 pattern.regex = re.compile(bounded)
     except (ValueError, re.error) as error:
         raise InputError(f"A path pattern cannot be read: {error}.", "Write it as in .gitignore.") from error
-    return spec.match_file
+    return spec
 
 
 def _without_backtracking(regex: str) -> str:
@@ -85,8 +90,12 @@ def covers(scope: tuple[str, ...], path: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _critical_matcher(critical: tuple[str, ...]) -> Callable[[str], bool]:
+    return _matcher(_critical_globs(critical))
+
+
+def _critical_globs(critical: Iterable[str]) -> tuple[str, ...]:
     readings = (reading for pattern in critical for reading in _readings(_folded(pattern)))
-    return _matcher(tuple(reading for reading in readings if not _is_no_class(reading)))
+    return tuple(reading for reading in readings if not _is_no_class(reading))
 
 
 def _is_no_class(glob: str) -> bool:
@@ -106,11 +115,27 @@ def is_critical(critical: tuple[str, ...], path: str) -> bool:
     return _critical_matcher(critical)(_folded(path))
 
 
+def sieve_of(critical: Iterable[str]) -> list[tuple[str, str]]:
+    """What `is_critical` tries, as text that can be kept: using it needs no pathspec, which is slow to load."""
+    compiled = ((glob, pattern) for glob in _critical_globs(critical) for pattern in _spec((glob,)).patterns)
+    return [(_plain_part(glob), it.regex.pattern) for glob, it in compiled if it.include and it.regex]
+
+
+def may_be_critical(sieve: Iterable[Sequence[str]], path: str) -> bool:
+    """True for every critical path, and otherwise only for one that an exception takes out again."""
+    folded = _folded(path)
+    return any(plain in folded and re.search(expression, folded) for plain, expression in sieve)
+
+
+def _plain_part(glob: str) -> str:
+    """The longest text that every match has. Looking for it is many times quicker than matching."""
+    return max(re.split(r"[*?/\\ ]|\[.*", glob), key=len)
+
+
 def matches_any(pattern: str, files: Iterable[str]) -> bool:
     """Whether a critical pattern matches one of the files, or names a place inside a submodule or link among them."""
     matches, start = _critical_matcher((pattern,)), _folded(pattern).lstrip("/")
-    # Looking for its longest plain part is many times quicker than matching.
-    plain = max(re.split(r"[*?/]|\[.*", start), key=len)
+    plain = _plain_part(start)
     return any((plain in path and matches(path)) or start.startswith(f"{path}/") for path in map(_folded, files))
 
 

@@ -2,19 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from swarm_dao_core.advice import advise, command
-from swarm_dao_core.governance.config import ENFORCER_PATHS, GOVERNANCE_PATHS, Config
-from swarm_dao_core.paths import covers, fixed_prefix, is_critical, normalise
+from swarm_dao_core.errors import BlockedError
+from swarm_dao_core.governance.own_paths import ENFORCER_PATHS, GOVERNANCE_PATHS, OWN_STATE
+from swarm_dao_core.paths import covers, few_places, fixed_prefix, is_critical, normalise
 from swarm_dao_core.text import one_line
 
-from .grants import Grant
+if TYPE_CHECKING:  # a hook loads this file for every edit
+    from .grants import Grant
 
 T = TypeVar("T")
+_PLACES = 8  # that one query asks about; each costs a pass over every scope
 _APPROVE = command("approve", "ID")
-Grants = Callable[[str], Iterable[Grant]]
+Grants = Callable[[str], Iterable["Grant"]]
 """The grants, in force or not, of proposals that may cover a path, likeliest first. It is read lazily."""
+
+
+class Protection(Protocol):
+    """All that the guard asks of a `Config`."""
+
+    @property
+    def all_critical_paths(self) -> tuple[str, ...]: ...
 
 
 class Ruling(NamedTuple):
@@ -45,6 +55,12 @@ def spellings(path: str) -> list[str]:
     return list(dict.fromkeys([plain, normalise(plain)] if "\\" in plain else [plain]))
 
 
+def near_places(paths: Iterable[str]) -> set[str]:
+    """Where to look for the proposals that may cover these paths. None means everywhere."""
+    near = few_places((name for path in paths for name in spellings(path)), _PLACES)
+    return near if len(near) <= _PLACES else set()
+
+
 def project_path(prefix: str, path: str) -> str | None:
     """A repository path as the project under `prefix` (empty, or ending in a slash) names it, if it governs it."""
     if path[: len(prefix)].casefold() == prefix.casefold():
@@ -52,7 +68,7 @@ def project_path(prefix: str, path: str) -> str | None:
     return path if is_critical(ENFORCER_PATHS, path) else None
 
 
-def is_protected(config: Config, path: str) -> bool:
+def is_protected(config: Protection, path: str) -> bool:
     return any(is_critical(config.all_critical_paths, name) for name in spellings(path))
 
 
@@ -61,7 +77,7 @@ def rule_for(rules: tuple[str, ...], path: str) -> str:
     return next(rule for rule in rules if is_critical((rule,), path))
 
 
-def judge(path: str, config: Config, grants: Grants) -> Ruling | None:
+def judge(path: str, config: Protection, grants: Grants) -> Ruling | None:
     """Rule on a change to a path from the project's root. None means that it is not critical."""
     critical = config.all_critical_paths
     rulings = []
@@ -71,6 +87,27 @@ def judge(path: str, config: Config, grants: Grants) -> Ruling | None:
             rule = rule_for(GOVERNANCE_PATHS if governance else critical, name)
             rulings.append(needs_grant(name, rule, grants, governance=governance))
     return max(rulings, key=lambda ruling: ruling.refused)._replace(path=path) if rulings else None
+
+
+def refused_edits(names: Iterable[str], config: Protection, grants: Grants) -> list[Ruling]:
+    """Why an editor may not change each of these project paths that it may not."""
+    rulings = (_own_state(name) or judge(name, config, grants) for name in dict.fromkeys(names))
+    return [ruling for ruling in rulings if ruling and ruling.refused]
+
+
+def require_none(refused: list[Ruling]) -> None:
+    if refused:
+        raise BlockedError(" ".join(ruling.cause for ruling in refused[:5]), refused[0].next_step)
+
+
+def _own_state(path: str) -> Ruling | None:
+    if not is_critical(OWN_STATE, path):
+        return None
+    rule = rule_for(OWN_STATE, path)
+    reason = f"is part of the DAO's own record (rule {rule}), which is never edited by hand"
+    return Ruling(
+        path, rule, reason, advise("Use the swarm-dao commands or tools; {} names the next step.", command("status"))
+    )
 
 
 def needs_grant(path: str, rule: str, grants: Grants, *, governance: bool) -> Ruling:

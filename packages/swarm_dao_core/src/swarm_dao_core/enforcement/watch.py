@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from swarm_dao_core.paths import normalise
-from swarm_dao_core.record.summary import Summary
+
+if TYPE_CHECKING:
+    from swarm_dao_core.record.summary import Summary
 
 
 class Watch:
@@ -25,6 +27,14 @@ class Watch:
 
     def is_folder(self, path: str) -> bool:  # noqa: ARG002
         return False
+
+    def children(self, path: str) -> Sequence[str]:  # noqa: ARG002
+        """The names in a folder. A link has none."""
+        return []
+
+    def text(self, path: str) -> str:  # noqa: ARG002
+        """The start of a plain file, or nothing."""
+        return ""
 
     def note_end(self, uid: str, how: str) -> None:
         """Remember that a grant has ended, where no stash or checkout can take it back."""
@@ -47,7 +57,7 @@ class Watch:
         """This moment, for `written_since`."""
         return None
 
-    def written_since(self, mark: Any) -> Sequence[Summary] | None:  # noqa: ARG002
+    def written_since(self, mark: Any) -> "Sequence[Summary] | None":  # noqa: ARG002
         """The rows of the proposals written to since `mark`, or None if only a full search could tell."""
         return None
 

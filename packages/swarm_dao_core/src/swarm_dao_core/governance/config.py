@@ -1,5 +1,7 @@
 """`.dao/config.json`: the settings that people edit."""
 
+# ruff: noqa: PLC0414 - the settings' paths are offered here too
+
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -14,26 +16,14 @@ from swarm_dao_core.inputs import also, parse_json, read_as
 from swarm_dao_core.text import count, one_line, squash
 
 from .critical_paths import checked_patterns
+from .own_paths import AGENTS_FOLDER as AGENTS_FOLDER
+from .own_paths import CONFIG_PATH as CONFIG_PATH
+from .own_paths import GOVERNANCE_PATHS as GOVERNANCE_PATHS
+from .own_paths import LOG_FOLDER as LOG_FOLDER
+from .own_paths import ROUTING_PATH as ROUTING_PATH
 from .seat import SeatChanges
 
-CONFIG_PATH = ".dao/config.json"
-ROUTING_PATH = ".dao/orchestration.json"
-AGENTS_FOLDER = ".dao/agents"
-LOG_FOLDER = ".dao/log"
 DEFAULT_CRITICAL_PATHS = ("src/auth/**", "src/payment/**", "src/migrations/**", ".env*", "**/secrets/**")
-# What runs the checks. These lie at the top of the repository, even for a project in a subfolder.
-ENFORCER_PATHS = (
-    "**/*hooks/pre-commit",
-    "/.husky/pre-commit",
-    "/.git/config",
-    "/.pre-commit-config.yaml",
-    "/.github/workflows/swarm-dao*",
-    "/.gitlab-ci.yml",
-    "/bitbucket-pipelines.yml",
-    "/.opencode/plugins/swarm-dao*",
-)
-# What decides or enforces the rules. Critical in every project; only a governance-change unlocks it.
-GOVERNANCE_PATHS = (f"/{CONFIG_PATH}", f"/{AGENTS_FOLDER}/**", f"/{ROUTING_PATH}", *ENFORCER_PATHS)
 FORGES = ("github", "gitlab", "bitbucket")
 
 

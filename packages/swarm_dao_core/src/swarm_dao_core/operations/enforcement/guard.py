@@ -1,27 +1,23 @@
 """The guard: whether paths may be edited now, and whether a grant is in force."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
-from swarm_dao_core.advice import advise, command
-from swarm_dao_core.enforcement.grants import Grant, damaged_grant, grant_of, has_lapsed
-from swarm_dao_core.enforcement.guard import Grants, Ruling, Scopes, judge, rule_for, spellings
+from swarm_dao_core.enforcement.grants import CLOCK_SLACK, Grant, damaged_grant, grant_of, has_lapsed, moment
+from swarm_dao_core.enforcement.guard import Grants, Ruling, Scopes, near_places, refused_edits, require_none
 from swarm_dao_core.enforcement.trust import local_trust
-from swarm_dao_core.errors import BlockedError
-from swarm_dao_core.governance.config import LOG_FOLDER, Config, Mode
+from swarm_dao_core.governance.config import Config, Mode
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.rules import Rules
 from swarm_dao_core.governance.vocabulary import AUTHORISED
 from swarm_dao_core.operations import landed, ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
-from swarm_dao_core.paths import covers, few_places, is_critical
+from swarm_dao_core.paths import covers
 from swarm_dao_core.record.summary import RULES, Query, Summary
-
-# What the guard itself relies on. No grant opens these to an editor.
-_OWN_STATE = (f"/{LOG_FOLDER}", "/.dao/local", "/.git/swarm-dao", "/.git/worktrees")
-_PLACES = 8  # that one query asks about; each costs a pass over every scope
 
 
 def grant(dao: Context, ref: Ref) -> Grant:
@@ -85,23 +81,41 @@ class Guard:
         config = self._config()
         if config.mode is not Mode.ENFORCE:
             return []
-        names = dict.fromkeys(name for path in paths for name in self._dao.project.watch.names(path, folder))
-        rulings = (_own_state(name) or judge(name, config, lambda it: self._grants(it, config)) for name in names)
-        return [ruling for ruling in rulings if ruling and ruling.refused]
+        names = (name for path in paths for name in self._dao.project.watch.names(path, folder))
+        return refused_edits(names, config, lambda it: self._grants(it, config))
 
     def require(self, paths: Iterable[str], *, folder: str | None = None) -> None:
         """Raise `BlockedError` unless every path may be edited."""
-        if refused := self.refusals(paths, folder=folder):
-            raise BlockedError(" ".join(ruling.cause for ruling in refused[:5]), refused[0].next_step)
+        require_none(self.refusals(paths, folder=folder))
 
     def grants_now(self, config: Config, paths: Iterable[str]) -> Grants:
         """For judging these paths at one moment, by this config. Only proposals near them are read, each once."""
         dao, rules = self._dao, self._current_rules()
-        near = few_places((name for path in paths for name in spellings(path)), _PLACES)
-        rows = dao.store.find(Query(near=near if len(near) <= _PLACES else ())).rows
+        rows = dao.store.find(Query(near=near_places(paths))).rows
         known = _Known(None, None, _filed(rows), Scopes(), {})
         recheck = cache(lambda uid: self._recheck(uid, config, rules, _successors_of(dao, uid)))
         return lambda path: filter(None, (recheck(row["uid"]) for row in self._candidates(path, rules, known)))
+
+    def live(self, rows: Iterable[Summary], wanted: Callable[[Summary], bool], most: int) -> Iterator[Grant]:
+        """The grants in force among the `most` wanted proposals that were approved last."""
+        dao, config, rules = self._dao, self._config(), self._current_rules()
+        fresh = (
+            row for row in rows if "approvedAt" in row and not has_lapsed(row["approvedAt"], rules, dao.host.now())
+        )
+        for row in islice(filter(wanted, sorted(fresh, key=_approved_at, reverse=True)), most):
+            found = self._recheck(row["uid"], config, rules, _successors_of(dao, row["uid"]))
+            if found and found.in_force:
+                yield found
+
+    def steady_seconds(self, uid: str, since: float) -> float:
+        """For how long after a moment the passing of time cannot change the grant of a proposal just judged."""
+        if uid not in self._folded:
+            return 0
+        proposal, now = self._folded[uid][1], datetime.fromtimestamp(since, UTC)
+        lasts = timedelta(days=self._current_rules().grant_days)
+        ages = (now - moment(at) for at in (proposal.decided_at or "", *(word.at for word in proposal.approvals)))
+        waits = (wait.total_seconds() for age in ages for wait in (-age - CLOCK_SLACK, lasts - age))
+        return min((wait for wait in waits if wait >= 0), default=lasts.total_seconds())
 
     def _config(self) -> Config:
         return settings.config(self._dao)
@@ -170,13 +184,3 @@ def _filed(rows: Iterable[Summary]) -> Scopes[Summary]:
 
 def _approved_at(row: Summary) -> str:
     return row.get("approvedAt", "")
-
-
-def _own_state(path: str) -> Ruling | None:
-    if not is_critical(_OWN_STATE, path):
-        return None
-    rule = rule_for(_OWN_STATE, path)
-    reason = f"is part of the DAO's own record (rule {rule}), which is never edited by hand"
-    return Ruling(
-        path, rule, reason, advise("Use the swarm-dao commands or tools; {} names the next step.", command("status"))
-    )
