@@ -63,6 +63,8 @@ def _exchange(trip, cli):
 def _set_up(trip, cli):
     for step in ("init", "doctor", "opencode install", "opencode uninstall"):
         cli.run(step)
+    for step in ("install claude codex gemini git", "uninstall"):
+        cli.run(step)
     cli.read(
         "mcp (start and stop)",
         stdin=json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _HELLO}) + "\n",

@@ -1,12 +1,15 @@
-"""The `swarm-dao` command, and `open_dao` for using a project's DAO from Python."""
+"""The `swarm-dao` command, and using a project's DAO from Python."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from swarm_dao_core import Dao, HostAdapter
 
-__all__ = ["open_dao"]
+    from .agents.setup import Outcome
+
+__all__ = ["install", "open_dao", "uninstall"]
 
 
 def open_dao(
@@ -29,3 +32,21 @@ def open_dao(
     dao = wire(Dao, places, KeyHost(places, str(key)) if key else host)
     adopt_original(dao)
     return dao
+
+
+def install(
+    path: str | PathLike[str] = ".", hosts: Iterable[str] = (), *, source: str | None = None, dry_run: bool = False
+) -> "list[Outcome]":
+    """Set up these hosts, or whichever are found, in the project that holds `path`. CI installs from `source`."""
+    from .agents import setup
+    from .host.places import Places
+
+    return setup.install(Places.around(path), hosts, source=source, dry_run=dry_run)
+
+
+def uninstall(path: str | PathLike[str] = ".", hosts: Iterable[str] = (), *, dry_run: bool = False) -> "list[Outcome]":
+    """Take out what `install` put in, for these hosts or for all."""
+    from .agents import setup
+    from .host.places import Places
+
+    return setup.uninstall(Places.around(path), hosts, dry_run=dry_run)

@@ -1,8 +1,11 @@
 """What `doctor` looks at. To add a check, write a function and list it in `CHECKS`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+from swarm_dao_cli.agents.all_hosts import HOSTS
+from swarm_dao_cli.agents.health import diagnose_host
 from swarm_dao_cli.agents.opencode import check_plugin, check_version
 from swarm_dao_core.advice import sentences
 from swarm_dao_core.calibration.marks import Result
@@ -126,6 +129,7 @@ CHECKS: dict[str, Check] = {
     "sandbox": lambda _dao, _root: diagnose_sandbox(),
     "models": _models,
     "panel": _panel,
+    **{name: partial(diagnose_host, host) for name, host in HOSTS.items()},
     "opencode": check_version,
     "plugin": check_plugin,
 }

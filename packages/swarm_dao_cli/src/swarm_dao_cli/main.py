@@ -42,6 +42,7 @@ TOPICS = (
     ("Swarm", "graph", "graph"),
     ("Swarm", "signals", "signal metrics"),
     ("Set up", "setup.init", "init agents help"),
+    ("Set up", "setup.install", "install uninstall"),
     ("Set up", "setup.opencode", "opencode"),
     ("Set up", "setup.doctor", "doctor"),
     ("Set up", "setup.mcp", "mcp"),

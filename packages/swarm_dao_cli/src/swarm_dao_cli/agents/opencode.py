@@ -5,20 +5,45 @@ import re
 import shutil
 import sysconfig
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from swarm_dao_cli.host.diagnosis import Diagnosis
-from swarm_dao_cli.host.system.files import write_atomically
+from swarm_dao_cli.host.system.files import write_atomically, write_outputs
 from swarm_dao_cli.host.system.processes import run_command
-from swarm_dao_core.errors import DaoError
+from swarm_dao_core.errors import DaoError, InputError
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.text import one_line, uncoloured
 from swarm_dao_opencode.generated import PLUGIN, PROBE_VARIABLE, plugin_file
-from swarm_dao_opencode.installer import Installer, Scope
+from swarm_dao_opencode.installer import MANIFEST, Installer, Scope
+
+from .receipts import Edit
+
+_OUR_PLACES = ("plugin*/swarm-dao*", "agent*/dao-*", "command*/dao/*", MANIFEST)
 
 
 def installer_for(root: Path, scope: Scope) -> Installer:
     return Installer(scope.folder(root), write_atomically)
+
+
+def rehearsed(installer: Installer, act: Callable[[Installer], object]) -> list[Edit]:
+    """What `act` would change, found by letting it work on a copy."""
+
+    def texts(folder: Path) -> dict[Path, str]:
+        found = (file for pattern in _OUR_PLACES for file in sorted(folder.glob(pattern)) if file.is_file())
+        return {file.relative_to(folder): file.read_bytes().decode(errors="replace") for file in found}
+
+    before = texts(installer.folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch) / "opencode"
+        write_outputs({copy / name: text.encode() for name, text in before.items()})
+        try:
+            act(Installer(copy, lambda path, data: write_outputs({path: data})))
+        except InputError as error:
+            raise InputError(error.cause.replace(str(copy), str(installer.folder)), error.next_step) from error
+        after = texts(copy)
+    edits = (Edit(installer.folder / name, before.get(name), after.get(name)) for name in before | after)
+    return [edit for edit in edits if edit.before != edit.after]
 
 
 def remember_scripts() -> None:

@@ -54,6 +54,10 @@ class Places:
         self._common.mkdir(parents=True, exist_ok=True)
         return self._common
 
+    def shared_path(self) -> Path:
+        """As `shared`, for reading: nothing is made."""
+        return self._common or self.dao / "local"
+
     @cached_property
     def _common(self) -> Path | None:
         found = try_git(self.root, "rev-parse", "--git-common-dir", "--show-prefix")

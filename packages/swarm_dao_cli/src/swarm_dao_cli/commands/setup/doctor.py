@@ -9,9 +9,10 @@ _INDENT = 21
 
 
 def doctor_command(as_json: Json = False) -> None:
-    """Check the settings, the record, git, enforcement, the models and OpenCode, and name each fix.
+    """Check the settings, the record, git, enforcement, the models and each coding host, and name each fix.
 
-    In enforce mode it runs your pre-commit hook once, on a trial commit that is never made.
+    In enforce mode it runs your pre-commit hook once, on a trial commit that is never made, and each
+    host's guard on a trial edit.
     """
     checks = []
     for name, found in examine(open_session(create=True), Places.around(".").root):

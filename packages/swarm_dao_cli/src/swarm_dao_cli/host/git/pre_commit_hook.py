@@ -85,7 +85,8 @@ def _script(*, private: bool) -> bytes:
     return os.fsencode(_SCRIPT.format(mark=_MARK.decode(), kept=_KEPT, check=check))
 
 
-def install(root: Path) -> Hook:
+def _checked_place(root: Path) -> tuple[Path, Path, bool]:
+    """As `_place`, with where the user's hook would be kept. It refuses a hook that cannot be installed."""
     require_recent_git(root)
     hook, private = _place(root)
     scope = try_git(root, "config", "--show-scope", "core.hooksPath") or ""
@@ -109,6 +110,30 @@ def install(root: Path) -> Hook:
             )
         if os.path.lexists(kept):
             raise RefusedError(f"Both {hook} and {kept} exist.", "Merge them into the first, and install again.")
+    return hook, kept, private
+
+
+def is_installed(root: Path) -> bool:
+    return is_ours(active_hook(root))
+
+
+def preview(root: Path, *, adding: bool) -> list[tuple[Path, str | None, str | None]]:
+    """Each file's text before and after `install`, or `uninstall`. None is no file."""
+
+    def text(file: Path) -> str | None:
+        return file.read_text(errors="replace") if file.is_file() else None
+
+    if not adding:
+        kept = (hook := active_hook(root)).with_suffix(f".{_KEPT}")
+        return [(hook, text(hook), text(kept)), (kept, text(kept), None)]
+    hook, kept, private = _checked_place(root)
+    ours = _script(private=private).decode(errors="replace")
+    return [(hook, text(hook), ours)] if is_ours(hook) else [(hook, text(hook), ours), (kept, None, text(hook))]
+
+
+def install(root: Path) -> Hook:
+    hook, kept, private = _checked_place(root)
+    if os.path.lexists(hook) and not is_ours(hook):
         hook.rename(kept)
     try:
         write_atomically(hook, _script(private=private), mode=0o777)

@@ -1,0 +1,1 @@
+../../../../../../examples/ci/github.yml
