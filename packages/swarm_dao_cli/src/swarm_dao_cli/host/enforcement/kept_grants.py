@@ -4,6 +4,7 @@ One is used again only while all that it was worked out from is the same: the se
 note of its end, the branches if it can land, and the time.
 """
 
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,8 +29,22 @@ if TYPE_CHECKING:
 
 # ruff: noqa: PLC0415 - the rules are loaded only when nothing that was kept will do
 
-_GRANTS = "guard-grants.json"
+_GRANTS, _LOOKED = "guard-grants.json", "guard-looked.json"
 _LONGEST_SECONDS = 3600
+
+
+class _QuickStore(FileStore):
+    """Like the long-lived guard, it looks at every folder only when the log's version has moved."""
+
+    def __init__(self, places: Places, watch: LocalWatch) -> None:
+        super().__init__(places)
+        self._watch = watch
+
+    def _notice_all_changes(self, db: sqlite3.Connection) -> None:
+        before = Memo(str(self._places.root), _LOOKED, self._watch.log_version())
+        if not (before.read() and db.execute("SELECT 1 FROM folders").fetchone()):
+            super()._notice_all_changes(db)
+            before.keep(value=True)  # if this look wrote to the index, the next one looks again
 
 
 class KeptGrants:
@@ -37,13 +52,14 @@ class KeptGrants:
 
     def __init__(self, root: str, git: GitPlaces | None, stamp: object, names: list[str]) -> None:
         self._places, self._names = Places(Path(root)).origin(), names
-        self._store, self._watch = FileStore(self._places), LocalWatch(self._places, git)
+        self._watch = LocalWatch(self._places, git)
+        self._store, self._full_store = _QuickStore(self._places, self._watch), FileStore(self._places)
         self._root, self._stamp = root, stamp
         self._checked: set[str] = set()
 
     @contextmanager
     def open(self) -> Iterator[Grants]:
-        with self._store.steady():
+        with self._full_store.steady():
             rows = self._store.find(Query(near=near_places(self._names))).rows  # this brings the index up to date
             self._scopes = Scopes((tuple(row["affectedPaths"]), row) for row in rows)
             index, rules = self._store.version(), logfiles.fingerprint(self._places.log, RULES)
@@ -115,6 +131,6 @@ class KeptGrants:
         from swarm_dao_core.operations.enforcement.guard import Guard
         from swarm_dao_core.operations.settings import config
 
-        dao = Context(self._store, LocalHost(self._places), LocalProject(self._places))
+        dao = Context(self._full_store, LocalHost(self._places), LocalProject(self._places))
         guard = Guard(dao)
         return guard, guard.grants_now(config(dao), self._names)
