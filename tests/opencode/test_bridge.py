@@ -95,6 +95,8 @@ def test_suggest_mode_nudges_once_a_session_on_whole_words(repo):
         assert '"refactor"' in nudge("a", "Refactor the login")
         assert nudge("a", "Then the migration") is None
         assert nudge("b", "Then the migration")
+        repo.write({".dao/config.json": '{"mode": "enforce"}'})
+        assert "is in enforce mode" in nudge("b", "Go on")
 
 
 @pytest.mark.parametrize("shown_ms", [None, 40])

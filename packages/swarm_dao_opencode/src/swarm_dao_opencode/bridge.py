@@ -13,6 +13,7 @@ from swarm_dao_core.governance.ballot import total_usage
 from swarm_dao_core.governance.config import Mode
 from swarm_dao_core.operations import settings
 from swarm_dao_core.operations.context import Context
+from swarm_dao_core.operations.enforcement.bearings import bearings
 from swarm_dao_core.operations.enforcement.edits import require_allowed
 from swarm_dao_core.operations.enforcement.guard import Guard
 from swarm_dao_core.operations.metrics import measured
@@ -145,6 +146,8 @@ class Bridge:
             if fresh and settings.config(self._dao).mode is Mode.SUGGEST and (found := suggest(text)):
                 self._nudged.add(session)
                 nudge = _NUDGE.format(reason=found.reason)
+            elif settings.config(self._dao).mode is Mode.ENFORCE:  # a nudge lasts for one message
+                nudge = bearings(self._dao)
         return {"nudge": nudge, "hidden": self._hidden()}
 
     def edited(self, session: str, tool: str, arguments: object) -> None:  # noqa: ARG002

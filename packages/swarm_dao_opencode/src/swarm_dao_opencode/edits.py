@@ -1,16 +1,13 @@
 """What one of OpenCode's own tool calls would change, in every shape that either version sends."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from swarm_dao_core.enforcement import shell
+from swarm_dao_core.enforcement.effect import patched_paths
 from swarm_dao_core.enforcement.watch import Watch
 
-_PATCH_HEADER = re.compile(
-    r"^[^\S\n]*\*\*\* *(?:(?:Add|Update|Delete) File|Move to):(.+)$", re.MULTILINE | re.IGNORECASE
-)
 _EDITORS = {"write", "edit", "multiedit", "patch", "apply_patch"}
 
 
@@ -34,7 +31,7 @@ def _calls(tool: object, arguments: object) -> Iterator[tuple[str, dict[str, Any
 def _edited(arguments: dict[str, Any]) -> Iterator[str]:
     for edit in (arguments, *_objects(arguments.get("edits"))):
         yield from (edit[key] for key in ("filePath", "path") if isinstance(edit.get(key), str))
-    yield from (path.strip() for path in _PATCH_HEADER.findall(str(arguments.get("patchText", ""))))
+    yield from patched_paths(str(arguments.get("patchText", "")))
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

@@ -50,7 +50,7 @@ def init_command(
         return
     done = "Created" if not existed else "Found" if config.mode is before.mode and not added else "Changed"
     where = os.path.relpath(Places.around(".").root / CONFIG_PATH)
-    hook = "`swarm-dao hooks install` checks each commit. Then: " if enforcing else ""
+    hook = "`swarm-dao install` guards edits and commits. Then: " if enforcing else ""
     accept = init.how_to_accept(config.mode, "run `swarm-dao init --accept-paths`")
     say(
         f"{done} {printable(where)}, in {config.mode} mode. Commit .dao/ with your code.",

@@ -52,6 +52,8 @@ def agent_launch(
 
     sandbox, top = question.confinement
     kind = Kind.EDITOR if question.may_edit else Kind.READER
+    if kind is Kind.EDITOR:  # the project's guard cannot reach the record from here, and the engine holds the scope
+        told = {**told, "SWARM_DAO_AGENT": "1"}
     if kind is Kind.READER and isinstance(command, str):
         command = _from_the_project(command, project)
     return confined(command, kind, sandbox, top=Path(top), folder=folder, project=project, told=told, read=read)

@@ -39,6 +39,8 @@ class GitWorkspace(Commits):
     def __init__(self, places: Places) -> None:
         super().__init__(places.root)
         shared = places.shared()
+        if not shared.is_relative_to(self.common):  # where later commands would never look for a run
+            raise DaoError("Git failed to say where this repository's folder is.", "Try again.")
         self.runs: RunStore = FileRunStore(shared)
         self._known: WeakValueDictionary[tuple[str, str], GitWorktree] = WeakValueDictionary()
         self._lock = shared / "worktrees.lock"
