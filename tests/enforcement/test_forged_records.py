@@ -11,6 +11,7 @@ from swarm_dao_core import ConfirmedBy
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.vocabulary import Status
 from swarm_dao_core.operations import ledger
+from swarm_dao_core.operations.enforcement.approve import open_for
 from swarm_dao_core.operations.enforcement.guard import Guard
 from swarm_dao_core.record.entry import write_entry
 from swarm_dao_core.record.rulebook import Amended, fold_rules
@@ -46,7 +47,10 @@ def change_without_a_person(shop):
 def approved_change(shop, **host):
     """The proposal's uid, and the event that approves a change to the login."""
     shop.change_login()
-    uid = shop.approve_change(**host)
+    dao = shop.dao()
+    change = dao.preview_change()
+    opened = change.proposal or open_for(dao, change)  # in a file of its own, so that the approval's can be replaced
+    uid = shop.approve_change(opened.uid, **host)
     return uid, shop.dao().show(uid).happened(events.ChangeApproved)[-1]
 
 

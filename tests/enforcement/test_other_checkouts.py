@@ -40,7 +40,7 @@ def test_an_approver_takes_an_approval_back(team, where):
         team.approver.commit("Veto")
         team.approver.git("push", "-q")
 
-    assert ("vetoed" if where == "branch" else "nobody has approved") in team.ci("fix", 3)
+    assert "vetoed" in team.ci("fix", 3)
 
 
 def test_commits_on_the_default_branch_that_are_not_pushed_can_be_approved_as_advised(team):

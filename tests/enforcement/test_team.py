@@ -94,7 +94,7 @@ def test_a_revert_takes_one_approval_which_puts_the_record_back(team):
     screen = team.approve_as_advised("revert")
 
     assert "-broken" in screen
-    assert "Put back 2 log files" in unfolded(screen)
+    assert "Put back 1 log file" in unfolded(screen)
     team.land("revert")
     assert (team.approver.root / LOGIN).read_text() == FILES[LOGIN]
     assert team.approver.json("verify")["proposals"] == 2

@@ -124,8 +124,8 @@ def test_only_confirmed_abstentions_can_cost_a_quorum(person, status, votes):
     assert dao.verify()["problems"] == []
 
 
-@pytest.mark.parametrize(("counting", "outcome", "formats"), [("v1", "rejected", {1}), ("v2", "no-quorum", {1, 2})])
-def test_a_round_is_finished_and_verified_by_the_counting_that_it_opened_with(counting, outcome, formats):
+@pytest.mark.parametrize(("counting", "outcome", "form"), [("v1", "rejected", 1), ("v2", "no-quorum", 2)])
+def test_a_round_is_finished_and_verified_by_the_counting_that_it_opened_with(counting, outcome, form):
     dao = make_dao(OUTAGE)
     proposal = dao.propose(**PROPOSAL)
     terms = attrs.evolve(rounds.new_terms(dao, Survey(proposal.content)), counting=Counting(counting), prose_only=False)
@@ -133,4 +133,5 @@ def test_a_round_is_finished_and_verified_by_the_counting_that_it_opened_with(co
 
     assert dao.decide(1).outcome == outcome
     assert dao.verify()["problems"] == []
-    assert {json.loads(data)["format"] for data in dao.store.read(proposal.uid).values()} == formats
+    _, (_, opened), _ = sorted(dao.store.read(proposal.uid).items())
+    assert json.loads(opened)["format"] == form

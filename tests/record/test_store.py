@@ -143,9 +143,9 @@ def test_a_project_works_from_a_subfolder_and_after_a_move(repo, tmp_path):
 def test_a_large_index_is_rebuilt_to_the_same_rows(repo):
     repo.run("init")
     populate(repo.root, 300)
-    next((repo.root / ".dao" / "log").glob("*/0002-*")).write_text("{}")
+    next((repo.root / ".dao" / "log").glob("*/0001-*")).write_text("{}")
     log = repo.root / ".dao" / "log"
-    folders = {folder.name: {file.name: file.read_bytes() for file in folder.iterdir()} for folder in log.iterdir()}
+    folders = {folder.name: {file.name: file.read_bytes() for file in folder.iterdir()} for folder in log.glob("*/")}
 
     listed = repo.json("list")
 

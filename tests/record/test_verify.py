@@ -129,7 +129,7 @@ def dao(repo):
     """Two decided proposals, committed."""
     dao = open_dao(repo.root, host=ScriptedHost())
     for _ in range(2):
-        dao.decide(**PROPOSAL)
+        dao.control(dao.deliberate(dao.propose(**PROPOSAL).uid).uid, with_dry_run=True)  # a file each
     repo.commit()
     return dao
 
@@ -139,10 +139,10 @@ def files_of(repo, dao, ref=1):
 
 
 HARMS = {
-    "edited": lambda files: files[3].write_bytes(files[3].read_bytes().replace(b'"for"', b'"against"')),
-    "truncated": lambda files: files[3].write_bytes(files[3].read_bytes()[:100]),
+    "edited": lambda files: files[1].write_bytes(files[1].read_bytes().replace(b'"for"', b'"against"')),
+    "truncated": lambda files: files[1].write_bytes(files[1].read_bytes()[:100]),
     "emptied": lambda files: files[-1].write_bytes(b""),
-    "middle removed": lambda files: files[3].unlink(),
+    "middle removed": lambda files: files[1].unlink(),
     "last removed": lambda files: files[-1].unlink(),
     "folder removed": lambda files: shutil.rmtree(files[0].parent),
     "all removed": lambda files: shutil.rmtree(files[0].parents[2]),
@@ -158,7 +158,7 @@ def test_harm_is_named_and_the_advice_mends_it(repo, dao, harm, committed):
     if committed:
         repo.commit()
     problems = dao.verify()["problems"]
-    harmed = files[-1] if harm in {"emptied", "last removed"} else files[3]
+    harmed = files[-1] if harm in {"emptied", "last removed"} else files[1]
     assert harmed.relative_to(repo.root).as_posix() in [problem["file"] for problem in problems]
     if harm != "all removed":
         assert [row["status"] for row in dao.proposals().rows if row["status"] != "damaged"] == ["controlled"]

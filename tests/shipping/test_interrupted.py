@@ -102,7 +102,8 @@ class Scene:
         return self.files(), self.git("ls-files", "-s", "--", ":!.dao"), tips, self.git("worktree", "list").count("\n")
 
     def log(self):
-        return {path: path.read_bytes() for path in (self.root / ".dao/log").rglob("*.json")}
+        """A file that is set aside has the same name after a dot."""
+        return {path.name.lstrip("."): path.read_bytes() for path in (self.root / ".dao/log").rglob("*.json")}
 
     def assert_nothing_lost(self, log):
         files, kept = self.files(), self.git("rev-list", "--objects", "--glob=refs/swarm-dao/*")

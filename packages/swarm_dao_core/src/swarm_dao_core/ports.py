@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .legacy.folder import StateFolder
     from .panel.routing import Policy, Route
     from .planning.snapshots import Snapshots
+    from .record.shields import Gap
     from .record.verify import LogHistory
     from .secrets.masker import Masker
     from .shipping.workspace import Workspace
@@ -122,7 +123,10 @@ class HostAdapter(Protocol):
 
 
 class Store(Protocol):
-    """The log, as folders of files that are only ever added to, and an index of it."""
+    """The log, as folders of files that are only ever added to, and an index of it.
+
+    A folder may also hold what git does not see: one draft, and copies set aside. They are read like its other files.
+    """
 
     def streams(self) -> Sequence[str]:
         """The name of every folder: each proposal's uid, and `rules` if it has entries."""
@@ -138,6 +142,21 @@ class Store(Protocol):
 
     def add(self, stream: str, file: str, data: bytes) -> None:
         """Keep a new file atomically and durably, or raise `RecordError` having kept nothing."""
+
+    def draft(self, stream: str) -> str | None:
+        """The name of the file that is still gathering writes. Ask under the lock, before reading in order to write."""
+
+    def redraft(self, stream: str, file: str, data: bytes) -> None:
+        """As `add`, but the file is the folder's draft, in place of any other."""
+
+    def settle(self, stream: str, file: str) -> None:
+        """Turn the draft, which has this name, into an ordinary file in one step."""
+
+    def aside(self, stream: str) -> Collection[str]:
+        """The names of the files that are here only as copies set aside."""
+
+    def set_aside(self, stream: str, files: Mapping[str, bytes]) -> None:
+        """Keep copies of files that a branch carries, where they cannot stand in git's way."""
 
     def hurried(self) -> AbstractContextManager[object]:
         """A span of writes, each as safe as any, that may leave updating the index to the next query."""
@@ -179,6 +198,13 @@ class Project:
 
     def save_config(self, data: bytes) -> None:
         self._config = data
+
+    def gaps(self) -> "Sequence[Gap]":
+        """What other tools' settings lack, to keep them off the log."""
+        return ()
+
+    def mend(self, path: str, text: str) -> None:
+        """Replace the file that one of `gaps` names."""
 
     @cached_property
     def watch(self) -> "Watch":

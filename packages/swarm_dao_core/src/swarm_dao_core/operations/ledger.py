@@ -10,12 +10,12 @@ from swarm_dao_core.errors import InputError, NotFoundError
 from swarm_dao_core.governance.events import Event, Executed
 from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
-from swarm_dao_core.record.entry import UID, Entry, write_entry
+from swarm_dao_core.record.entry import UID, Entry, extend_entry, write_entry
 from swarm_dao_core.record.fold import Folded, advance, fold_files
 from swarm_dao_core.record.summary import name_of
 from swarm_dao_core.text import one_line
 
-from . import landed
+from . import drafts, landed
 from .context import Context, Ref
 
 _NAME = re.compile(r"(\d{1,15})(?:-([0-9a-f]+))?")
@@ -96,9 +96,16 @@ def change(dao: Context, ref: Ref, decide: Callable[[Proposal], Sequence[Event]]
     """Append what `decide` makes of the latest state, under the lock. It must not wait on anyone."""
     uid, by = resolve(dao, ref), by or dao.host.user()
     with dao.store.lock():
+        has_draft = dao.store.draft(uid) is not None
         proposal, heads = _read_whole(dao, uid)
-        events = decide(proposal)
-        return _append(dao, uid, proposal, heads, events, by) if events else proposal
+        if has_draft and [head.file for head in heads] != [dao.store.draft(uid)]:  # git has brought other files since
+            drafts.settle(dao.store, uid)
+            proposal, heads = _read_whole(dao, uid)
+        if events := decide(proposal):
+            return _append(dao, uid, proposal, heads, events, by)
+        if has_draft and not drafts.settle_later(dao.store, uid):
+            drafts.settle(dao.store, uid)
+        return proposal
 
 
 def begin(dao: Context, events: Sequence[Event], *, by: str) -> Proposal:
@@ -116,9 +123,19 @@ def _append(  # noqa: PLR0917
     dao: Context, uid: str, before: Proposal | None, heads: list[Entry[Event]], events: Sequence[Event], by: str
 ) -> Proposal:
     events, by = dao.masked((events, by), "the record")
-    entry, data = write_entry(uid, heads, events, at=dao.now(), by=by)
-    after = advance(before, entry)  # refuses before anything is written
-    dao.store.add(uid, entry.file, data)
+    store, draft = dao.store, dao.store.draft(uid)
+    if draft:
+        entry, data = extend_entry(heads[0], events, at=dao.now(), by=by)
+    else:
+        entry, data = write_entry(uid, heads, events, at=dao.now(), by=by)
+    after = advance(before, entry.writes[-1])  # refuses before anything is written
+    if drafts.settle_later(store, uid):
+        store.redraft(uid, entry.file, data)
+    elif draft or store.aside(uid):
+        store.redraft(uid, entry.file, data)
+        drafts.settle(store, uid)
+    else:
+        store.add(uid, entry.file, data)
     if after.ending:
         dao.project.watch.note_end(uid, standing(after))
     return _in_context(dao, after)

@@ -61,11 +61,11 @@ def apply(proposal: Proposal | None, event: events.Event, entry: Entry[events.Ev
     changes = _changes(proposal, event, entry)
     lineage = proposal.lineage
     if step is Step.EDIT:
-        lineage = attrs.evolve(lineage, edits=lineage.edits | {entry.hash})
+        lineage = attrs.evolve(lineage, edits=lineage.edits | {entry.id})
     elif step is Step.DELIBERATE:
-        lineage = attrs.evolve(lineage, rounds=lineage.rounds | {entry.hash})
+        lineage = attrs.evolve(lineage, rounds=lineage.rounds | {entry.id})
     elif proposal.status in UNDECIDED and status not in UNDECIDED:
-        lineage = attrs.evolve(lineage, decisions=lineage.decisions | {entry.hash})
+        lineage = attrs.evolve(lineage, decisions=lineage.decisions | {entry.id})
         changes |= {"decided_at": entry.at, "diverged": False}
     return attrs.evolve(proposal, status=status, lineage=lineage, **changes)
 
@@ -89,7 +89,9 @@ def _changes(proposal: Proposal, event: events.Event, entry: Entry[events.Event]
             _same_version(proposal, terms.content_hash)
             if proposal.model_round and proposal.model_round.ballots:
                 raise RefusedError("A round with ballots cannot be replaced.")
-            return {"round": Round(id=entry.hash, terms=terms), "critical": terms.critical, "verdict": None}
+            # Not the entry's hash, which changes with each ballot that its file gathers.
+            opened = Round(id=f"{entry.at} after {len(proposal.lineage.edits)} edits", terms=terms)
+            return {"round": opened, "critical": terms.critical, "verdict": None}
         case events.SeatAbsent(absence=absence):
             round_ = _open_seat(proposal, absence.seat)
             if absence.seat in round_.ballots:  # its earlier abstention is still its answer

@@ -37,7 +37,7 @@ def audit_rows(history: History[events.Event], proposal: Proposal, *, with_impor
             "actor": str(old.get("actor", "")),
             "details": str(old.get("details", "")),
         }
-    for entry in history.entries:
+    for entry in (write for file in history.entries for write in file.writes):
         for event in entry.events:
             if isinstance(event, events.Imported):
                 continue  # it is told by the entries that it carries

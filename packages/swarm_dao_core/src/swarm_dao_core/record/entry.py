@@ -6,6 +6,7 @@ import pkgutil
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, Generic, TypeVar, get_args
 
 import attrs
@@ -20,8 +21,20 @@ E = TypeVar("E")
 
 
 @attrs.frozen(kw_only=True)
+class Span:
+    """Who wrote the next so many `events` of a file, and when."""
+
+    at: str
+    by: str
+    events: int
+
+
+@attrs.frozen(kw_only=True)
 class Entry(Generic[E]):
-    """One write. `stream` is a proposal's uid or `rules`; `clock` is one past its parents' highest."""
+    """One file. `stream` is a proposal's uid or `rules`; `clock` is one past its parents' highest.
+
+    `carried` are the earlier entries that it holds copies of. Their `carrier` is its name.
+    """
 
     hash: str
     stream: str
@@ -30,10 +43,28 @@ class Entry(Generic[E]):
     at: str
     by: str
     events: tuple[E, ...]
+    spans: tuple[Span, ...] = ()
+    carried: "tuple[Entry[E], ...]" = ()
+    carrier: str = ""
+    place: int = 0
 
     @property
     def file(self) -> str:
-        return f"{self.clock:04d}-{self.hash}.json"
+        return self.carrier or f"{self.clock:04d}-{self.hash}.json"
+
+    @property
+    def id(self) -> str:
+        """Tells the writes of one file apart."""
+        return f"{self.hash}.{self.place}" if self.place else self.hash
+
+    @property
+    def writes(self) -> "list[Entry[E]]":
+        """What it gathers, each as an entry with its own events, `at` and `by`."""
+        rest = iter(self.events)
+        return [
+            attrs.evolve(self, at=it.at, by=it.by, events=tuple(islice(rest, it.events)), spans=(), place=place)
+            for place, it in enumerate(self.spans)
+        ] or [self]
 
 
 @attrs.frozen(kw_only=True)
@@ -45,6 +76,8 @@ class _Envelope:
     at: str
     by: str
     events: tuple[dict[str, Any], ...]
+    writes: tuple[Span, ...] = ()
+    carries: tuple[str, ...] = ()
 
 
 def event_name(kind: type) -> str:
@@ -71,21 +104,49 @@ def write_entry(
     """
     clock = max((head.clock for head in heads), default=0) + 1
     parents = tuple(sorted(head.hash for head in heads))
-    stored = [(event_name(type(event)), to_stored(event)) for event in events]
+    entry = Entry(hash="", stream=stream, clock=clock, parents=parents, at=at, by=by, events=tuple(events))
+    return _written(entry, indented=indented)
+
+
+def extend_entry(draft: Entry[E], events: Sequence[E], *, at: str, by: str) -> tuple[Entry[E], bytes]:
+    """The entry that takes the place of `draft`, with one more write."""
+    earlier = draft.spans or (Span(at=draft.at, by=draft.by, events=len(draft.events)),)
+    spans = (*earlier, Span(at=at, by=by, events=len(events)))
+    return _written(attrs.evolve(draft, at=max(draft.at, at), by=by, events=(*draft.events, *events), spans=spans))
+
+
+def carrying(draft: Entry[E], files: Sequence[bytes]) -> tuple[str, bytes]:
+    """The name and bytes of `draft` with copies of earlier files inside, so that it is whole without them."""
+    entry, data = _written(draft, carries=[file.decode(errors="surrogateescape") for file in files])
+    return entry.file, data
+
+
+def _written(entry: Entry[E], *, indented: bool = True, carries: Sequence[str] = ()) -> tuple[Entry[E], bytes]:
+    stored = [(event_name(type(event)), to_stored(event)) for event in entry.events]
+    is_plain = not entry.spans and not carries and all(_fits({name: data}, _format_1()) for name, data in stored)
     body = {
-        "format": 1 if all(_fits({name: data}, _format_1()) for name, data in stored) else FORMAT,
-        "stream": stream,
-        "clock": clock,
-        "parents": parents,
-        "at": at,
-        "by": by,
+        "format": 1 if is_plain else FORMAT,
+        "stream": entry.stream,
+        "clock": entry.clock,
+        "parents": entry.parents,
+        "at": entry.at,
+        "by": entry.by,
+        **({"writes": [attrs.asdict(span) for span in entry.spans]} if entry.spans else {}),
         "events": [{"event": name, **data} for name, data in stored],
+        **({"carries": carries} if carries else {}),
     }
     layout: dict[str, Any] = {"indent": 2} if indented else {"separators": (",\n", ": ")}
     # A lone surrogate cannot be UTF-8; backslashreplace happens to spell it as JSON does.
     data = (json.dumps(body, ensure_ascii=False, **layout) + "\n").encode(errors="backslashreplace")
-    entry = Entry(hash=digest(data), stream=stream, clock=clock, parents=parents, at=at, by=by, events=tuple(events))
-    return entry, data
+    return attrs.evolve(entry, hash=digest(data), carried=()), data
+
+
+def name_for(data: bytes) -> str | None:
+    """The name that a file with these bytes must have, if they give a clock."""
+    try:
+        return f"{json.loads(data)['clock']:04d}-{digest(data)}.json"
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 @cache
@@ -129,9 +190,29 @@ def read_entry(stream: str, file: str, data: bytes, kinds: Mapping[str, type]) -
         at=stored.at,
         by=stored.by,
         events=events,
+        spans=stored.writes,
+        carried=tuple(it for text in stored.carries for it in _carried(stream, file, text, kinds)),
     )
-    if not entry.at.isascii():
+    if not all(at.isascii() for at in (entry.at, *(span.at for span in entry.spans))):
         raise ValueError("its time is not a time")
+    if version < FORMAT and (stored.writes or stored.carries):
+        raise ValueError("it says format 1, and has a key of format 2")
+    if entry.spans and not _adds_up(entry):
+        raise ValueError("its writes do not add up to its events and its time")
     if entry.stream != stream or entry.file != file:
         raise ValueError("it belongs in another folder, or under another name")
     return entry
+
+
+def _adds_up(entry: Entry[Any]) -> bool:
+    counts = [span.events for span in entry.spans]
+    return min(counts) > 0 and sum(counts) == len(entry.events) and max(span.at for span in entry.spans) == entry.at
+
+
+def _carried(stream: str, carrier: str, text: str, kinds: Mapping[str, type]) -> list[Entry[Any]]:
+    try:
+        data = text.encode(errors="surrogateescape")
+        entry = read_entry(stream, name_for(data) or "", data, kinds)
+    except ValueError as error:
+        raise ValueError(NEWER if str(error) == NEWER else "it carries a file that cannot be used") from error
+    return [attrs.evolve(it, carrier=carrier, carried=()) for it in (entry, *entry.carried)]

@@ -54,10 +54,11 @@ def fold_files(uid: str, files: Mapping[str, bytes], witness: Witness | None = N
 
 def advance(proposal: Proposal | None, entry: Entry[Event], witness: Witness | None = None) -> Proposal:
     """The state after one more entry."""
-    for event in entry.events:
-        if witness:
-            witness(proposal, event, entry)
-        proposal = apply(proposal, event, entry)
+    for write in entry.writes:
+        for event in write.events:
+            if witness:
+                witness(proposal, event, write)
+            proposal = apply(proposal, event, write)
     if proposal is None:
         raise RefusedError("The first entry holds no proposal.")
     return proposal

@@ -72,6 +72,9 @@ def read_history(stream: str, files: Mapping[str, bytes], kinds: Mapping[str, ty
             faults.append(Fault(file=path_of(stream, file), reason=str(error)))
 
     present = {named[2] for file in files if (named := FILE_NAME.fullmatch(file))}
+    copies = {it.hash: it for entry in sound for it in entry.carried if it.hash not in present}
+    sound += copies.values()
+    present |= copies.keys()
     linked: dict[str, Entry[E]] = {}
     for entry in sorted(sound, key=lambda entry: (entry.clock, entry.hash)):
         file = path_of(stream, entry.file)

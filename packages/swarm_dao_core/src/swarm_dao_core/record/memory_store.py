@@ -19,6 +19,7 @@ class MemoryStore:
 
     def __init__(self, folders: Mapping[str, Mapping[str, bytes]] | None = None) -> None:
         self.folders = {stream: dict(files) for stream, files in (folders or {}).items()}
+        self._drafts: dict[str, str] = {}
         self._summaries: dict[str, Summary] = {}
         self._proposals: dict[str, Proposal | None] = {}
 
@@ -37,6 +38,25 @@ class MemoryStore:
     def add(self, stream: str, file: str, data: bytes) -> None:
         self.folders.setdefault(stream, {})[file] = data
         self._summaries.pop(stream, None)
+
+    def draft(self, stream: str) -> str | None:
+        return self._drafts.get(stream)
+
+    def redraft(self, stream: str, file: str, data: bytes) -> None:
+        self.add(stream, file, data)
+        if (earlier := self._drafts.get(stream, file)) != file:
+            del self.folders[stream][earlier]
+        self._drafts[stream] = file
+
+    def settle(self, stream: str, file: str) -> None:  # noqa: ARG002
+        del self._drafts[stream]
+
+    def aside(self, stream: str) -> Collection[str]:  # noqa: ARG002
+        return ()
+
+    def set_aside(self, stream: str, files: Mapping[str, bytes]) -> None:
+        for file, data in files.items():  # no git looks here
+            self.add(stream, file, data)
 
     def hurried(self) -> AbstractContextManager[object]:
         return nullcontext()

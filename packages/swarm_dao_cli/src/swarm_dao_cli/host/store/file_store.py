@@ -1,9 +1,9 @@
 """The record on disk: `.dao/log`, with its index and its lock."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
-from swarm_dao_cli.host.system.files import write_atomically
+from swarm_dao_cli.host.system.files import rename_durably, write_atomically
 from swarm_dao_cli.host.system.locks import file_lock
 from swarm_dao_core.errors import RecordError
 
@@ -40,6 +40,34 @@ class FileStore(Index):
         self._write(stream, file, data)
         if not getattr(self._thread, "hurried", False):
             self.refresh(stream)
+
+    def draft(self, stream: str) -> str | None:
+        return logfiles.draft_name(self._places.log, stream)
+
+    def redraft(self, stream: str, file: str, data: bytes) -> None:  # noqa: ARG002 - its bytes give its name
+        self._hide_dot_files()
+        self.add(stream, logfiles.DRAFT, data)
+
+    def settle(self, stream: str, file: str) -> None:
+        folder = self._places.log / stream
+        with _writing():
+            rename_durably(folder / logfiles.DRAFT, folder / file)
+        self.refresh(stream)
+
+    def aside(self, stream: str) -> Collection[str]:
+        return logfiles.aside_names(self._places.log, stream)
+
+    def set_aside(self, stream: str, files: Mapping[str, bytes]) -> None:
+        if new := [name for name in files if not (self._places.log / stream / f".{name}").exists()]:
+            self._hide_dot_files()
+            for name in new:
+                self._write(stream, f".{name}", files[name])
+            self.refresh(stream)
+
+    def _hide_dot_files(self) -> None:
+        """The file ignores itself too, so it is never in a commit, or in the way of one."""
+        if not (self._places.log / ".gitignore").exists():
+            self._write("", ".gitignore", b".*\n")
 
     @contextmanager
     def hurried(self) -> Iterator[None]:

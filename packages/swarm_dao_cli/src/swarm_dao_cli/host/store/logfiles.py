@@ -1,6 +1,7 @@
 """The log's folders on disk, read as cheaply as possible."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,23 +11,56 @@ from pathlib import Path
 # Changes within one tick of the file system's clock share a time, so a fresh time proves nothing.
 _FINE_TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
 UNSETTLED = 0
+# Git does not see what starts with a dot: a folder's draft, and `.NAME`, a copy of NAME that is set aside.
+DRAFT = ".draft"
+_ASIDE = re.compile(r"\.\d{4,}-[0-9a-f]{64}\.json")
 
 
 def _listing(folder: Path | str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as found:
-            # Dot files are what editors and file managers leave behind.
-            return [entry for entry in found if not entry.name.startswith(".")]
+            return list(found)
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
+def _files(log: Path, stream: str) -> dict[str, os.DirEntry[str]]:
+    """By the name that each is read under, but for the draft, whose name depends on its bytes."""
+    found: dict[str, os.DirEntry[str]] = {}
+    for entry in _listing(f"{log}/{stream}"):
+        # Other dot files are what editors and file managers leave behind.
+        if entry.name[0] != "." or entry.name == DRAFT:
+            found[entry.name] = entry
+        elif _ASIDE.fullmatch(entry.name):
+            found.setdefault(entry.name[1:], entry)
+    return found
+
+
 def folder_names(log: Path) -> list[str]:
-    return [entry.name for entry in _listing(log) if entry.is_dir()]
+    return [entry.name for entry in _listing(log) if entry.name[0] != "." and entry.is_dir()]
 
 
 def file_names(log: Path, stream: str) -> list[str]:
-    return [entry.name for entry in _listing(f"{log}/{stream}")]
+    found = _files(log, stream)
+    return list(read_folder(log, stream) if DRAFT in found else found)
+
+
+def aside_names(log: Path, stream: str) -> list[str]:
+    return [name for name, entry in _files(log, stream).items() if name != entry.name]
+
+
+def draft_name(log: Path, stream: str) -> str | None:
+    try:
+        with FileIO(f"{log}/{stream}/{DRAFT}") as file:
+            return _name_of_draft(file.readall())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def _name_of_draft(data: bytes) -> str:
+    from swarm_dao_core.record.entry import name_for  # noqa: PLC0415 - a list needs no codec
+
+    return name_for(data) or DRAFT
 
 
 def restamped(log: Path, known: Sequence[tuple[str, int]]) -> set[str]:
@@ -56,17 +90,29 @@ def settled(moment: int, seen_at: int | None = None) -> int:
 
 def fingerprint(log: Path, stream: str) -> str:
     """Changes when a file in the folder is added, removed or edited. Empty for a folder with no files."""
-    files = sorted((entry.name, entry.stat()) for entry in _listing(f"{log}/{stream}"))
+    try:
+        files = sorted((name, entry.stat(follow_symlinks=False)) for name, entry in _files(log, stream).items())
+    except FileNotFoundError:  # it was settled or set aside as we looked
+        return fingerprint(log, stream)
     return " ".join(f"{name[:13]}:{info.st_size}:{info.st_ctime_ns}" for name, info in files)
 
 
 def read_folder(log: Path, stream: str) -> dict[str, bytes]:
     """Each file's bytes. What is not a plain file reads as empty, and so is reported as damaged."""
-    files = {}
-    for entry in _listing(f"{log}/{stream}"):
-        if entry.is_file(follow_symlinks=False):
-            with FileIO(entry.path) as file:  # pathlib doubles the cost
-                files[entry.name] = file.readall()
-        else:
-            files[entry.name] = b""
+    try:
+        files = {name: _read(entry) for name, entry in _files(log, stream).items()}
+    except FileNotFoundError:  # it was settled or set aside as we looked
+        return read_folder(log, stream)
+    if DRAFT in files:
+        if files.keys() != _files(log, stream).keys():  # this may be the next draft, after one that we missed
+            return read_folder(log, stream)
+        draft = files.pop(DRAFT)
+        files[_name_of_draft(draft)] = draft
     return files
+
+
+def _read(entry: os.DirEntry[str]) -> bytes:
+    if not entry.is_file(follow_symlinks=False):
+        return b""
+    with FileIO(entry.path) as file:  # pathlib doubles the cost
+        return file.readall()

@@ -11,6 +11,7 @@ from swarm_dao_core.governance.seat import DRAFTER
 from swarm_dao_core.governance.vocabulary import UNDECIDED, Outcome, ProposalType, Status
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.panel.drafting import draft_question, read_draft
 from swarm_dao_core.panel.polling import poll
 from swarm_dao_core.ports import Progress
@@ -19,6 +20,7 @@ from . import gates, propose
 from .deliberate import deliberate, models_for
 
 
+@one_file
 def decide(dao: Context, ref: Ref | None = None, *, model: str | None = None, **fields: Unpack[Fields]) -> Proposal:
     """Take a proposal as far as it can go without a person.
 

@@ -9,6 +9,7 @@ from swarm_dao_core.governance.seat import Seat
 from swarm_dao_core.governance.vocabulary import UNDECIDED, Outcome
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.operations.models import offer_agent
 from swarm_dao_core.panel.ballot_parser import read_ballot
 from swarm_dao_core.panel.brief import BALLOT_SCHEMA, role_text
@@ -26,6 +27,7 @@ from .propose import warn_before_round
 from .quotes import with_checked_quotes
 
 
+@one_file
 def deliberate(dao: Context, ref: Ref, *, model: str | None = None) -> Proposal:
     """Ask the seats that have not voted, all at once, and count. Each ballot is kept as it arrives."""
     proposal = rounds.ready(dao, ref)

@@ -51,7 +51,7 @@ def content_from(dao: Context, fields: Fields) -> tuple[Content, str]:
 
 
 def open_proposal(dao: Context, content: Content, by: str, *, from_change: bool = False) -> Proposal:
-    critical = critical_reach(content.affected_paths, settings.create(dao).all_critical_paths)
+    critical = critical_reach(content.affected_paths, settings.config(dao).all_critical_paths)
     proposed = events.Proposed(
         number=dao.store.next_number(), content=content, critical=critical, from_change=from_change
     )

@@ -25,6 +25,7 @@ from swarm_dao_core.markdown import inline
 from swarm_dao_core.operations import ledger
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.decisions import gates, propose, vote_approve_veto
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.paths import covers
 from swarm_dao_core.text import checked_text, count, listing, one_line
 from swarm_dao_core.views.proposal_json import proposal_json
@@ -85,6 +86,7 @@ def approve_change(
     return approve_waiting(dao, change, expect=expect, reason=reason, waive=waive, push=push, whole=whole)
 
 
+@one_file
 def approve_waiting(
     dao: Context,
     change: Waiting,
@@ -126,11 +128,7 @@ def approve_waiting(
     message = f"docs(dao): approve the change of proposal {proposal.name}\n\nChange: {change.change_hash}\n"
     if clears and change.place.checked_out:
         proposal = gates.control(change.dao, proposal.uid, with_dry_run=True)
-    files = record_files(change.dao, proposal)
-    commit, step = write_record(dao, change, {**lost, **files}, message, push=push)
-    if proposal.from_change and not change.place.checked_out:
-        # A review from this checkout left them here, where they would stop the pull that brings them.
-        change.clone.remove_untracked([change.clone.prefix + path for path in files if f"/{proposal.uid}/" in path])
+    commit, step = write_record(dao, change, {**lost, **record_files(change.dao, proposal)}, message, push=push)
 
     summary = f"{word.person} approved {change.heading}, under proposal {proposal.name} ({word.kind})."
     override = f"It is an override, past {override_words(change.overrides)}." * bool(change.overrides)

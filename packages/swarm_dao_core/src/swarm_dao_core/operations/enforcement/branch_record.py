@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from swarm_dao_core.advice import advise, command, option
 from swarm_dao_core.errors import InputError, RefusedError
-from swarm_dao_core.governance.config import LOG_FOLDER
 from swarm_dao_core.governance.proposal import Proposal
-from swarm_dao_core.operations import ledger
+from swarm_dao_core.operations import drafts, ledger
 from swarm_dao_core.operations.context import Context
+from swarm_dao_core.record.history import path_of
 from swarm_dao_core.record.rulebook import fold_rules
 from swarm_dao_core.record.summary import RULES
+from swarm_dao_core.text import listing
 
 from .waiting import Waiting
 
@@ -24,15 +25,54 @@ def record_files(dao: Context, proposal: Proposal) -> dict[str, bytes]:
         if (uid := waiting.pop()) not in streams and (found := ledger.read_folder(dao, uid).proposal):
             streams.add(uid)
             waiting += filter(None, (*found.content.depends_on, found.content.supersedes))
-    return {f"{LOG_FOLDER}/{name}/{file}": data for name in streams for file, data in dao.store.read(name).items()}
+    folders = {name: drafts.settled_files(dao.store, name, whole=False) for name in streams}
+    return {path_of(name, file): data for name, files in folders.items() for file, data in files.items()}
 
 
-def add_to_checkout(dao: Context, files: Mapping[str, bytes]) -> None:
+def _by_folder(files: Mapping[str, bytes]) -> dict[str, dict[str, bytes]]:
+    folders: dict[str, dict[str, bytes]] = {}
+    for path, data in sorted(files.items()):
+        stream, name = path.split("/")[-2:]
+        folders.setdefault(stream, {})[name] = data
+    return folders
+
+
+def _add_to_checkout(dao: Context, files: Mapping[str, bytes]) -> None:
     with dao.store.lock():
-        for path, data in sorted(files.items()):
-            stream, name = path.split("/")[-2:]
-            if name not in dao.store.names(stream):
-                dao.store.add(stream, name, data)
+        for stream, folder in _by_folder(files).items():
+            seen = {*dao.store.names(stream)} - {*dao.store.aside(stream)}
+            for name in sorted(folder.keys() - seen):
+                dao.store.add(stream, name, folder[name])
+
+
+def leave_in_checkout(dao: Context, branch: Context, proposal: Proposal) -> None:
+    """Give the checkout the file that `branch` has gathered, unstaged. What only the branch had is set aside."""
+    new = branch.store.draft(proposal.uid)
+    folders = _by_folder(record_files(branch, proposal))
+    data = folders[proposal.uid].pop(new) if new else b""
+    with dao.store.lock():
+        for stream, folder in folders.items():
+            here = dao.store.names(stream)
+            dao.store.set_aside(stream, {name: it for name, it in folder.items() if name not in here})
+        if new:
+            drafts.settle(dao.store, proposal.uid)
+            dao.store.redraft(proposal.uid, new, data)
+            drafts.settle(dao.store, proposal.uid)
+
+
+def step_aside(dao: Context, files: Mapping[str, bytes]) -> None:
+    """A branch now carries these. Git would not pull, merge or switch over untracked copies, even equal ones."""
+    clone, folders = dao.project.clone(), _by_folder(files)
+    with dao.store.lock():
+        here = {it: {name: data for name, data in dao.store.read(it).items() if name in folders[it]} for it in folders}
+        hidden = {stream: len(dao.store.aside(stream)) for stream in here}
+        for stream, folder in here.items():
+            dao.store.set_aside(stream, folder)
+        clone.remove_untracked([clone.prefix + path_of(stream, name) for stream in here for name in here[stream]])
+        moved = [stream for stream in here if stream != RULES and len(dao.store.aside(stream)) > hidden[stream]]
+    if len(moved) > 1:  # someone may have meant to commit the others with other work
+        names = sorted(found.name for uid in moved if (found := ledger.read_folder(dao, uid).proposal))
+        dao.note(f"The uncommitted records of {listing(names)} are now on the branch, and land with it.")
 
 
 def require_writable(dao: Context, change: Waiting, *, push: bool) -> None:
@@ -67,8 +107,10 @@ def write_record(
         if not push or change.place.checked_out:
             clone.move_branch(branch, commit)
     if change.place.checked_out:
-        add_to_checkout(dao, files)
+        _add_to_checkout(dao, files)
         clone.stage([clone.prefix + path for path in files])
+    else:
+        step_aside(dao, files)
     if commit is None or branch is None:
         return None, "Its record is staged. Commit that, with the change if it is not yet committed."
     if push:

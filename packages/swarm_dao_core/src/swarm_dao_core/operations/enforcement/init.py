@@ -35,16 +35,31 @@ class PathFit(NamedTuple):
 def init(dao: Context, *, mode: str | None = None, accept_paths: bool = False) -> Config:
     """Create the project's settings, or change their mode. It is safe to repeat, and writes nothing to the log.
 
-    `accept_paths` adds what `path_fit` proposes to the critical paths.
+    `accept_paths` adds what `path_fit` proposes to the critical paths. The settings of the project's fixers are
+    edited, to keep them off the log.
     """
     wanted = choose(Mode, mode, "mode") if mode is not None else None
     proposed = [place.pattern for place in path_fit(dao).proposed] if accept_paths else []
+    before = settings.config(dao)
     # With paths to add, the mode changes in the same write: once enforcing, a second would need an approval.
     config = settings.create(dao, None if proposed else wanted)
     changes: dict[str, object] = {"mode": wanted} if wanted and wanted is not config.mode else {}
     if proposed:  # they go first, so that the project's own exceptions still have the last word
         changes["criticalPaths"] = [*proposed, *config.critical_paths]
-    return configure(dao, changes) if changes else config
+    config = configure(dao, changes) if changes else config
+    _shield_log(dao, before.all_critical_paths if before.mode is Mode.ENFORCE else ())
+    return config
+
+
+def _shield_log(dao: Context, enforced: tuple[str, ...]) -> None:
+    """Have forges fold the log, and the project's fixers pass over it. An `enforced` file changes only by approval."""
+    for gap in dao.project.gaps():
+        if gap.mended is None or is_critical(enforced, gap.path.replace("../", "")):
+            dao.note(f"In {gap.path}, {gap.by_hand}, to keep {gap.tool} off the log.")
+        else:
+            dao.project.mend(gap.path, gap.mended)
+            if not gap.path.startswith(".dao/"):
+                dao.note(f"{gap.path} now keeps {gap.tool} off the log. Commit it.")
 
 
 def how_to_accept(mode: Mode, accept: str) -> str:

@@ -1,7 +1,7 @@
 """`verify`: the whole log checked against itself, and against what git remembers of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, TypedDict
 
 from swarm_dao_core.advice import advise, command
@@ -15,7 +15,7 @@ from swarm_dao_core.governance.guidance import standing
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.rules import Rules
 from swarm_dao_core.governance.vocabulary import AUTHORISED, ProposalType, Status
-from swarm_dao_core.operations import settings
+from swarm_dao_core.operations import drafts, settings
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.paths import covers
 from swarm_dao_core.record.entry import FILE_NAME
@@ -55,6 +55,8 @@ class _Pass(NamedTuple):
     numbers: dict[int, list[str]]
     notable: list[Proposal]
     approved: list[tuple[Proposal, ChangeApproved]]
+    drafted: list[str]
+    unseen: list[str]
 
 
 def verify(dao: Context) -> Verification:
@@ -84,7 +86,9 @@ def verify(dao: Context) -> Verification:
 
     problems += (_note(it.file, f"unread: {it.reason}", it.error().next_step) for it in seen.faults if it.newer)
     incomplete = [fault for fault in seen.faults if fault.incomplete]
-    elsewhere = _parts(git.anywhere().keys() - seen.present) if git and incomplete else set()
+    anywhere = git.anywhere() if git and (incomplete or seen.unseen) else {}
+    elsewhere = _parts(anywhere.keys() - seen.present)
+    notes += _out_of_git(seen, anywhere)
     for fault in incomplete:
         (notes if elsewhere.issuperset(fault.needs) else problems).append(
             _note(fault.file, f"incomplete: {fault.reason}", fault.error().next_step)
@@ -102,13 +106,15 @@ def verify(dao: Context) -> Verification:
 
 
 def _read_all(dao: Context, book: Rulebook, verifier: Verifier) -> _Pass:
-    seen = _Pass(set(), list(book.history.faults), defaultdict(list), [], [])
+    seen = _Pass(set(), list(book.history.faults), defaultdict(list), [], [], [], [])
     streams = set(dao.store.streams())
     for uid in sorted(streams):
-        files = dao.store.read(uid)
-        seen.present.update(path_of(uid, file) for file in files)
+        files, aside, draft = dao.store.read(uid), dao.store.aside(uid), dao.store.draft(uid)
+        seen.present.update(path_of(uid, file) for file in files if file not in aside and file != draft)
+        seen.drafted.extend([uid] if draft else [])
         if uid == RULES:
             continue
+        seen.unseen.extend(path_of(uid, file) for file in (drafts.unseen_files(dao.store, uid) if aside else ()))
         folded = verifier.folder(uid, files)
         seen.faults.extend((*folded.history.faults, *_missing_relatives(folded, streams)))
         if proposal := folded.proposal:
@@ -120,6 +126,17 @@ def _read_all(dao: Context, book: Rulebook, verifier: Verifier) -> _Pass:
         if (uid := enacted.amended.proposal) not in streams:
             seen.faults.append(_lacks(path_of(RULES, enacted.entry.file), "its proposal", uid))
     return seen
+
+
+def _out_of_git(seen: _Pass, anywhere: Collection[str]) -> Iterator[Problem]:
+    """What no commit would take along."""
+    for uid in seen.drafted:
+        reason = "a command that is running, or was killed, has gathered a draft that git does not see"
+        step = advise("Repeat that command, or have {} write it out.", command("dry-run", uid))
+        yield _note(f"{LOG_FOLDER}/{uid}", reason, step)
+    for folder in dict.fromkeys(path.rpartition("/")[0] for path in seen.unseen if path not in anywhere):
+        reason = "its files were set aside for a branch that is gone, so only this checkout has them"
+        yield _note(folder, reason, "Its next write takes them along. Or take the dot off their names.")
 
 
 def _missing_relatives(folded: Folded, streams: set[str]) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.operations.enforcement import guard
-from swarm_dao_core.operations.enforcement.branch_record import record_files
+from swarm_dao_core.operations.enforcement.branch_record import record_files, step_aside
 from swarm_dao_core.paths import is_critical
 from swarm_dao_core.shipping.conventions import commit_message
 from swarm_dao_core.shipping.run import JournalEntry, Milestone, RunSetup, RunStatus
@@ -61,8 +61,10 @@ def publish(context: RunContext, *, unverified: str = "") -> JournalEntry:
 
     proposal = context.proposal if was_recorded(context) else ledger.change(dao, setup.proposal, mark)
     message = commit_message(proposal, f"record the decision on proposal {proposal.name}", kind="docs(dao)")
-    tip = context.space.with_record(head, record_files(dao, proposal), message)
+    record = record_files(dao, proposal)
+    tip = context.space.with_record(head, record, message)
     context.space.set_branch(setup.branch, tip)
+    step_aside(dao, record)
     return JournalEntry(
         outcome=RunStatus.UNVERIFIED if unverified else RunStatus.SHIPPED, detail=unverified, commit=tip
     )
