@@ -24,6 +24,7 @@ from .host.enforcement.hook_health import diagnose_hook
 from .host.git.requirements import in_repository, require_recent_git
 from .host.git.run import try_git
 from .host.sandbox.diagnosis import diagnose_sandbox
+from .host.shields import diagnose_shields
 
 Check = Callable[[Context, Path], Diagnosis]
 
@@ -121,6 +122,7 @@ CHECKS: dict[str, Check] = {
     "settings": _settings,
     "record": _record,
     "git": _git,
+    "shields": lambda _dao, root: diagnose_shields(root),
     "paths": _paths,
     "hook": _when_enforcing(lambda _dao, root: diagnose_hook(root)),
     "ci": _when_enforcing(lambda _dao, root: diagnose_job(root)),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from swarm_dao_core.legacy.folder import StateFolder
     from swarm_dao_core.panel.routing import Policy, Route
     from swarm_dao_core.planning.snapshots import Snapshots
+    from swarm_dao_core.record.shields import Gap
     from swarm_dao_core.record.verify import LogHistory
     from swarm_dao_core.secrets.masker import Masker
     from swarm_dao_core.shipping.workspace import Workspace
@@ -61,6 +62,16 @@ class LocalProject(Project):
 
     def save_config(self, data: bytes) -> None:
         write_atomically(self.places.dao / "config.json", data, scratch=self.places.local())
+
+    def gaps(self) -> "Sequence[Gap]":
+        from .shields import find_gaps
+
+        return list(find_gaps(self._root))
+
+    def mend(self, path: str, text: str) -> None:
+        from .shields import mend
+
+        mend(self._root, path, text)
 
     @cached_property
     def watch(self) -> "Watch":

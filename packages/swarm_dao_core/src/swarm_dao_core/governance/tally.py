@@ -49,7 +49,7 @@ class Terms:
 
 @attrs.frozen(kw_only=True)
 class Round:
-    """A round's terms and each seat's standing answer. `id` is the hash of the entry that opened it."""
+    """A round's terms and each seat's standing answer. `id` tells it from its proposal's other rounds."""
 
     id: str
     terms: Terms

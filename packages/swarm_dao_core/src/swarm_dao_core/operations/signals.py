@@ -216,7 +216,7 @@ def working_on(dao: Context, proposal: "Proposal") -> Iterator[None]:
 
 def leave_trail(dao: Context, *, edited: str | None = None, stance: str = IMPLEMENTING) -> None:
     """Signal that a file was edited or, with none, that a session fell idle. It never fails its caller."""
-    if dao.project.config() is None:
+    if dao.project.config() is None and not dao.store.streams():
         return
     log_event(dao, f"{PUBLISH}attempt")
     try:

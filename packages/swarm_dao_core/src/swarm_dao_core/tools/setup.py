@@ -40,7 +40,7 @@ class ModeArguments:
 
 
 def set_up(dao: Context) -> str:
-    mode = settings.create(dao).mode
+    mode = init.init(dao).mode
     seats = ", ".join(f"{seat.id} ({seat.weight})" for seat in settings.seated(dao))
     return sentences(f"The DAO is ready, in {mode} mode. Seats: {seats}.", _paths_words(dao))
 

@@ -70,7 +70,7 @@ def resume_command(
 
 
 def merge_command(ref: Id, as_json: Json = False) -> None:
-    """Merge a shipped branch into your checkout, over the uncommitted copy of its record."""
+    """Merge a shipped branch into your checkout, if it holds only what was judged."""
     proposal = merge.merge(open_session(), ref)
     if as_json:
         print_proposal(proposal, as_json=True)

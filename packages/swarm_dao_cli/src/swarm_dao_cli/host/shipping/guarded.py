@@ -23,7 +23,9 @@ def fingerprints(root: Path) -> dict[str, str]:
     for path in (*_files(root / hooks), *_files(root / common / "hooks"), root / CONFIG_PATH):
         with suppress(OSError):
             found[os.path.relpath(path, root)] = _digest(b"%d %s" % (path.stat().st_mode, path.read_bytes()))
-    return found | dict(_change_times(f"{root}/{LOG_FOLDER}", LOG_FOLDER))
+    found.update(_change_times(f"{root}/{LOG_FOLDER}", LOG_FOLDER))
+    found.pop(f"{LOG_FOLDER}/.gitignore", None)  # any command's first draft makes it
+    return found
 
 
 def _change_times(folder: str, name: str) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from swarm_dao_cli.host.system.swap import PartlyDoneError
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.diff import SUBMODULE, in_project
 from swarm_dao_core.errors import DaoError, RefusedError
-from swarm_dao_core.governance.config import LOG_FOLDER, in_a_log
+from swarm_dao_core.governance.config import in_a_log
 from swarm_dao_core.shipping.checkout import Merge
 from swarm_dao_core.text import listing
 
@@ -88,4 +88,4 @@ def _move_head(top: Path, branch: str, commit: str, head: str) -> None:
 
 
 def _by_hand(branch: str) -> str:
-    return f"To merge it yourself, commit {LOG_FOLDER} and your own work, then run `git merge {branch}`."
+    return f"To merge it yourself, commit your own work, then run `git merge {branch}`."

@@ -28,6 +28,12 @@ def write_atomically(path: Path, data: bytes, *, scratch: Path | None = None, mo
     _sync_folder(path.parent)
 
 
+def rename_durably(path: Path, new: Path) -> None:
+    """Rename a file within its folder, and wait for the disk."""
+    path.replace(new)
+    _sync_folder(new.parent)
+
+
 def write_outputs(files: Mapping[Path, bytes]) -> None:
     """Write the files that a user asked for, replacing none until all are whole. Links and rights are kept."""
     with ExitStack() as stack:

@@ -168,7 +168,7 @@ class _Folder:
         for name, data in files:
             with suppress(ValueError):  # nothing could have passed under a file that cannot be read
                 entries.append(read_entry(self._proposal.uid, name, data, PROPOSAL_EVENTS))
-        return entries
+        return [it for entry in entries for it in (entry, *entry.carried)]
 
 
 def _approved(entries: Collection[Entry[Event]]) -> list[ChangeApproved]:

@@ -9,9 +9,8 @@ from swarm_dao_core.enforcement.clone import Branch, Clone
 from swarm_dao_core.errors import NotFoundError
 from swarm_dao_core.governance.events import Executed
 from swarm_dao_core.governance.proposal import Proposal
-from swarm_dao_core.operations import ledger
+from swarm_dao_core.operations import drafts, ledger
 from swarm_dao_core.operations.context import Context
-from swarm_dao_core.record.branch_store import BranchStore
 from swarm_dao_core.record.summary import Query
 from swarm_dao_core.text import one_line
 
@@ -83,6 +82,5 @@ def unsaved_proposals(dao: Context, part: Part) -> list[Proposal]:
 
 def on_branch(dao: Context, part: Part) -> Context:
     """The DAO with all that the base, the branch and this checkout know. It writes nothing to any of them."""
-    sources = (dao.store.read, part.records.merged.read)
-    store = BranchStore(sources, part.records.added, dao.store.numbered, dao.store.next_number)
+    store = drafts.with_branch(dao.store, part.records.merged.read, part.records.added)
     return Context(store, dao.host, dao.project)

@@ -7,8 +7,9 @@ from swarm_dao_core.errors import NotFoundError
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.operations.decisions.vote_approve_veto import veto
+from swarm_dao_core.operations.drafts import one_file
 
-from .branch_record import add_to_checkout, record_files, require_writable, write_record
+from .branch_record import leave_in_checkout, record_files, require_writable, write_record
 from .waiting import waiting_change
 
 
@@ -17,6 +18,7 @@ class BranchVeto(NamedTuple):
     next_step: str
 
 
+@one_file
 def veto_branch(dao: Context, branch: str, *, reason: str, push: bool = False) -> BranchVeto:
     """Put a veto into this checkout, with all that it follows, to be brought to the base.
 
@@ -28,11 +30,10 @@ def veto_branch(dao: Context, branch: str, *, reason: str, push: bool = False) -
     if push:
         require_writable(dao, change, push=True)
     proposal = veto(change.dao, found.uid, reason=reason)
-    files = record_files(change.dao, proposal)
     if push:
-        message = f"docs(dao): veto proposal {proposal.name}\n"
+        message, files = f"docs(dao): veto proposal {proposal.name}\n", record_files(change.dao, proposal)
         return BranchVeto(proposal, write_record(dao, change, files, message, push=True)[1])
-    add_to_checkout(dao, files)
+    leave_in_checkout(dao, change.dao, proposal)
     return BranchVeto(
         proposal, f"CI knows of it once it is on {change.place.base_name}: commit .dao/log, and merge that."
     )

@@ -44,7 +44,7 @@ class Past(NamedTuple):
 
 def past_of(entries: Iterable[Entry[events.Event]], now: str) -> Past:
     proofs, versions, acts, tallies = set(), set(), [""], [""]
-    for entry in entries:
+    for entry in (write for file in entries for write in file.writes):
         versions |= {it.content.hash for it in entry.events if isinstance(it, events.Proposed | events.Edited)}
         if heard := set(_forge_proofs(entry)):
             proofs |= heard

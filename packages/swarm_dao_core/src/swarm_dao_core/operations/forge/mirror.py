@@ -27,6 +27,7 @@ from swarm_dao_core.governance.lifecycle import Step
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations import landed, ledger, settings
 from swarm_dao_core.operations.context import Context
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.record.summary import Query
 from swarm_dao_core.text import one_line
 from swarm_dao_core.views.verdict import headline
@@ -103,6 +104,7 @@ class Mirror:
     def _say(self, proposal: Proposal, action: str, detail: str, thread: Thread | None = None) -> None:
         self.changes.append(SyncStep(proposal.name, action, one_line(detail, 600), thread.url if thread else ""))
 
+    @one_file
     def _listen(self, proposal: Proposal, past: comments.Past, threads: list[Thread], *, behind: bool) -> bool:
         """A clone that is `behind` cannot judge a comment. It hears only vetoes, which can do no harm."""
         said = [(comment, thread) for thread in threads if not thread.silent for comment in self.forge.comments(thread)]

@@ -14,6 +14,7 @@ from swarm_dao_core.markdown import titled_list
 from swarm_dao_core.operations import ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.decisions import decide, survey
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.panel import alternatives as asking
 from swarm_dao_core.panel.brief import proposal_text
 from swarm_dao_core.panel.polling import poll
@@ -27,6 +28,7 @@ _FEWEST, _ROUNDS, _FILES_SHOWN = 2, 3, 150
 _ROLES = (PROPOSER, FALSIFIER, SYNTHESIZER, VERIFIER)
 
 
+@one_file
 def alternatives(
     dao: Context, ref: Ref | None = None, *, goal: str | None = None, count: int = 3, model: str | None = None
 ) -> Proposal:

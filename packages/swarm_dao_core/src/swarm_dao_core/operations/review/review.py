@@ -20,9 +20,10 @@ from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.vocabulary import Outcome, ProposalType
 from swarm_dao_core.operations import landed, ledger, settings
 from swarm_dao_core.operations.context import Context, Ref
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.operations.enforcement import parts
 from swarm_dao_core.operations.enforcement.approve import changed_paths, open_for
-from swarm_dao_core.operations.enforcement.branch_record import add_to_checkout, record_files
+from swarm_dao_core.operations.enforcement.branch_record import leave_in_checkout
 from swarm_dao_core.operations.enforcement.place import place_of
 from swarm_dao_core.operations.enforcement.waiting import Waiting
 from swarm_dao_core.operations.evidence import require_reviewable
@@ -47,6 +48,7 @@ NOT_POSTED = "The review was not posted, so any comment there is out of date."
 _ID = re.compile(r"[a-z]+-[0-9a-f]+")
 
 
+@one_file
 def review(
     dao: Context,
     ref: Ref | None = None,
@@ -107,7 +109,7 @@ def review(
     checks, judgement = _run_and_judge(case, checker) if checker else ((), judge(case))
     # The record goes into this checkout, unstaged, whichever branch was reviewed.
     proposal = keep(change.dao, proposal, judgement)
-    add_to_checkout(dao, record_files(change.dao, proposal))
+    leave_in_checkout(dao, change.dao, proposal)
     notes = [*judgement.notes, *check_caveats(checks), *_caveats(proposal), *unread]
     notes += filter(None, [checker.sandbox_advice()]) if checker and any(it.exit_code for it in checks) else ()
     found = Review(

@@ -1,5 +1,7 @@
 """With no sandbox nothing is prevented, so what matters most is compared before and after."""
 
+from collections.abc import Collection
+
 from swarm_dao_core.governance.config import LOG_FOLDER
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.sandbox.choice import Sandbox
@@ -24,7 +26,13 @@ class Watchman:
             others = (runs.load(setup) for setup in runs.setups() if setup.proposal != self._proposal)
             busy = (other for other in others if other.live or (other.journal and other.journal[-1].at >= self._since))
             theirs = tuple(f"{LOG_FOLDER}/{other.setup.proposal}/" for other in busy)
-            changed = [name for name in changed if name in before or not name.startswith(theirs)]
+            changed = [name for name in changed if not (name.startswith(theirs) and _only_grew(name, before, now))]
         if not changed:
             return ""
         return f"While this ran with no sandbox, something changed {listing(changed)}. Undo that, unless it was you."
+
+
+def _only_grew(path: str, before: Collection[str], now: Collection[str]) -> bool:
+    """A new file, a draft, or one that was set aside once its branch had it."""
+    folder, _, name = path.rpartition("/")
+    return path not in before or name == ".draft" or (path not in now and f"{folder}/.{name}" in now)

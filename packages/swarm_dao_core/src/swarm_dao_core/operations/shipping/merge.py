@@ -26,10 +26,7 @@ Files = frozenset[ChangedFile]
 
 
 def merge(dao: Context, ref: Ref) -> Proposal:
-    """Merge a shipped branch into the checkout. In enforce mode it must pass `check`.
-
-    Plain git refuses while the same record is uncommitted here.
-    """
+    """Merge a shipped branch into the checkout. In enforce mode it must pass `check`."""
     proposal, space = ledger.show(dao, ref), dao.project.workspace()
     _require_standing(proposal)
     if proposal.landed and space.merge_base(proposal.landed, "HEAD") != proposal.landed:

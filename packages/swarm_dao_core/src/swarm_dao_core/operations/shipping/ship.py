@@ -18,6 +18,7 @@ from swarm_dao_core.governance.vocabulary import Gate, Outcome, ProposalType, St
 from swarm_dao_core.operations import ledger, signals
 from swarm_dao_core.operations.context import Context, Ref
 from swarm_dao_core.operations.decisions import decide, gates, vote_approve_veto
+from swarm_dao_core.operations.drafts import one_file
 from swarm_dao_core.operations.enforcement import guard, offers
 from swarm_dao_core.operations.forge import pull_requests
 from swarm_dao_core.operations.review.options import check_seconds, commands, sandbox_for
@@ -92,6 +93,7 @@ def ship(dao: Context, ref: Ref, **options: Unpack[Options]) -> Shipment:
     return ship_all(dao, [ref], **options)[0]
 
 
+@one_file
 def ship_all(dao: Context, refs: Sequence[Ref], *, cascade: bool = False, **options: Unpack[Options]) -> list[Shipment]:
     """Ship several, each after those that it depends on. Every approval is asked for before the first starts.
 
@@ -129,6 +131,7 @@ def ship_all(dao: Context, refs: Sequence[Ref], *, cascade: bool = False, **opti
         )
 
 
+@one_file
 def ship_goal(
     dao: Context, goal: str, *, fields: Fields | None = None, one_task: bool = False, **options: Unpack[Options]
 ) -> Shipment:
@@ -165,6 +168,7 @@ def fix(dao: Context, symptom: str, *, paths: Sequence[str] = (), **options: Unp
     return ship_goal(dao, symptom, fields=fields, one_task=True, **options)
 
 
+@one_file
 def resume(
     dao: Context,
     ref: Ref | None = None,
