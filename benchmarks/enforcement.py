@@ -1,11 +1,12 @@
-"""`check` on a large diff, approving from another checkout, and the guard's decisions, as the record grows."""
+"""`check` on a large diff, `inbox`, `why`, approving from another checkout, and the guard, as the record grows."""
 
 import itertools
+import subprocess
 
 from swarm_dao_core.operations.enforcement.guard import Guard
 from tests.support.governed import LOGIN, Governed, make_key
 
-FILES, DECISIONS, BRANCHES, LANDED = 5000, 500, 20, 50
+FILES, DECISIONS, BRANCHES, LANDED = 5000, 500, 200, 50
 
 
 def measure(bench):
@@ -53,8 +54,8 @@ def _check(bench, shop, size):
 
 
 def _approve(bench, shop, size):
-    def timed(what, *args):
-        bench.report(f"{what} at {size:,}", bench.command(shop, *args).ms, "ms")
+    def timed(what, *args, runs=None, at_most=None):
+        bench.report(f"{what} at {size:,}", bench.command(shop, *args, runs=runs).ms, "ms", at_most=at_most)
 
     timed(f"`show BRANCH` of {FILES:,} critical files", "show", "work")
     shop.git("branch", "-qD", "work")
@@ -63,15 +64,33 @@ def _approve(bench, shop, size):
         shop.git("add", LOGIN)
         _sign(shop)
     timed(f"`status` with {LANDED} landed changes", "status")
-    for number in range(BRANCHES):
-        shop.git("switch", "-qc", f"waiting{number}", "main")
-        shop.write({LOGIN: f"WAITING = {number}\n"})
-        shop.git("commit", "-qam", "Change the login")
-    shop.git("switch", "-q", "main")
-    timed(f"`inbox` with {BRANCHES} waiting branches", "inbox")
+    fetch_branches(shop)
+    timed(f"`inbox` with {BRANCHES} waiting branches, the first time", "inbox", runs=1)
+    timed(f"`inbox` with {BRANCHES} waiting branches", "inbox", at_most=500)
+    assert sum(row["kind"] == "change" for row in shop.json("inbox")) == BRANCHES
+    shop.write({"README.md": "# Moved on again\n"})
+    shop.commit()
+    timed("The same `inbox`, after the base moved", "inbox", runs=1, at_most=500)
+    timed(f"`status` with {BRANCHES} waiting branches", "status")
+    timed("`why PATH:LINE`", "why", f"{LOGIN}:1", at_most=500)
+    timed(f"`why PATH` of a file with {LANDED} decisions", "why", LOGIN, at_most=500)
+    assert len(shop.json("why", LOGIN)) == LANDED
     timed("`show BRANCH`", "show", "waiting0")
     expect = shop.json("show", "waiting0")["changeHash"]
     timed("`approve BRANCH`", "approve", "waiting0", "--key", shop.key, "--expect", expect, "--reason", "Read.")
+
+
+def fetch_branches(shop):
+    """Each changes the login, and is here only as a remote's. Switching to each would take minutes."""
+    shop.git("remote", "add", "team", str(shop.root))
+    orders = (
+        f"commit refs/remotes/team/waiting{number}\ncommitter Author <author@example.invalid> now\n"
+        f"data <<END\nChange the login\nEND\nfrom {shop.git('rev-parse', 'main')}\n"
+        f"M 100644 inline {LOGIN}\ndata <<END\nWAITING = {number}\nEND\n"
+        for number in range(BRANCHES)
+    )
+    importer = ["git", "fast-import", "--quiet", "--date-format=now"]
+    subprocess.run(importer, input="".join(orders), text=True, cwd=shop.root, check=True)
 
 
 def _guard(bench, shop, size):

@@ -45,6 +45,7 @@ def _read(_trip, cli):
     cli.run("status (in a new clone)")
     for step in ("status", "list", "list --json", "audit", "dashboard", "config", "agents", "help", "models"):
         cli.read(step)
+    cli.read("help --all")
     cli.read("list --search WORDS", "invoice queue")
     cli.read("suggest TEXT", "Rewrite the login")
     for step in ("show ID", "audit --proposal ID", "plan ID", "artefacts ID", "export ID"):
@@ -172,6 +173,7 @@ def _enforce(trip, cli):
     cli.read("inbox")
     repo.commit()
     cli.read("check --base REF", base)
+    cli.read("why PLACE", f"{LOGIN}:2")
     cli.run("hooks install")
     cli.run("hooks uninstall")
     trip.configure(mode="opt-in")

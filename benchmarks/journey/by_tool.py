@@ -117,6 +117,7 @@ def _ship(trip, tool):
     tool.run("dao_ship", ref, says="Shipped")
     tool.read("dao_run action=status", ref)
     tool.run("dao_run action=merge", ref)
+    tool.read("dao_why", path="lib/by_tool.py", line=1, says="this very edit")
     ref = trip.decided("src/reviewed.py")
     trip.branch_by_hand("reviewed", "src/reviewed.py")
     tool.run("dao_review", ref, base="HEAD~", says="Review passed")

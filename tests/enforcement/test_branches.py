@@ -176,3 +176,51 @@ def test_what_cannot_be_approved_says_why(shop):
         ([], "nothing to approve"),
     ):
         assert cause in shop.run("approve", *args, code=1).stderr
+
+
+def waits(repo, **host):
+    """The inbox, which must be the same with nothing remembered."""
+    rows = repo.dao(**host).inbox()
+    (repo.root / ".dao/local/branches.note").unlink()
+    assert repo.dao(**host).inbox() == rows
+    return [(row["branch"], row["waits"]) for row in rows]
+
+
+def push_to_main(team, files):
+    team.author.git("switch", "-q", "main")
+    team.push(files)
+
+
+def test_a_remembered_inbox_follows_the_branch_the_clock_and_a_veto(team):
+    team.open("fix", {LOGIN: "fixed\n"})
+    waiting = [("origin/fix", "1 critical file, for Maintainer")]
+    assert waits(team.approver) == waiting
+    uid = team.author.approve_change()
+    team.push()
+    assert [waits(team.approver, days=days) for days in (0, 15, 0, -2, 0)] == [[], waiting, [], waiting, []]
+    team.approver.dao().project.watch.note_end(uid, "vetoed")
+    assert waits(team.approver) == waiting
+
+
+def test_a_remembered_inbox_follows_the_base(team):
+    team.open("fix", {LOGIN: "fixed\n"})
+    team.open("theme", {"src/theme.py": "dark\n"})
+    assert [branch for branch, _ in waits(team.approver)] == ["origin/fix"]
+    push_to_main(team, {LOGIN: "conflicting\n"})
+    assert waits(team.approver) == []
+    team.author.git("mv", "src/theme.py", "src/auth/theme.py")
+    team.push()
+    assert [branch for branch, _ in waits(team.approver)] == ["origin/theme"]
+    team.author.configure(criticalPaths=["docs/**"])
+    team.push()
+    assert waits(team.approver) == []
+
+
+def test_a_branch_is_not_judged_again_when_the_base_moves_elsewhere(team, tmp_path, monkeypatch):
+    team.open("fix", {LOGIN: "fixed\n"})
+    before = team.approver.dao().inbox()
+    push_to_main(team, {"README.md": "Moved on.\n"})
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    assert team.approver.dao().inbox() == before != []
+    assert "for-each-ref" in trace.read_text()
+    assert "merge-tree" not in trace.read_text()

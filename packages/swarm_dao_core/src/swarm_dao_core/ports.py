@@ -14,6 +14,8 @@ from .record.summary import Page, Query
 if TYPE_CHECKING:
     from .calibration.notebook import Notebook
     from .enforcement.clone import Clone
+    from .enforcement.desk import Desk
+    from .enforcement.file_history import FileHistory
     from .enforcement.watch import Watch
     from .evidence.source import Source
     from .forge.port import ForgeAccess
@@ -231,6 +233,16 @@ class Project:
     def clone(self) -> "Clone":
         """The git repository, or else `UnsupportedError`. It remembers what it reads, so do not keep it."""
         raise UnsupportedError("This needs a git repository.", "Open the project with `open_dao(PATH)`.")
+
+    def file_history(self) -> "FileHistory":
+        """As `clone`, for the past of single files."""
+        raise UnsupportedError("This needs a git repository.", "Open the project with `open_dao(PATH)`.")
+
+    def desk(self) -> "Desk":
+        """The user's keys, and the notes that keep `status` and `inbox` quick."""
+        from .enforcement.desk import Desk
+
+        return Desk()
 
     def beside(self, prefix: str) -> "tuple[Store, Project]":  # noqa: ARG002
         """Another project of the same repository, by its folder from the top."""

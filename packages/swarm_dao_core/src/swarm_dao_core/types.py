@@ -35,6 +35,7 @@ from .operations.graph import GraphAnswer
 from .operations.ideas.roundtable import RoundTable
 from .operations.legacy.import_export import ImportReport
 from .operations.models import Routed
+from .operations.record.agenda import AgendaRow
 from .operations.record.dashboard import Dashboard
 from .operations.record.export import Report
 from .operations.record.list_status import Overview
@@ -55,5 +56,6 @@ from .shipping.run import Run
 from .shipping.run_json import RunDetails
 from .signals.metrics import Metrics
 from .signals.signal import SignalRow
+from .views.why import Commit, Decision, Link, Why
 
 __all__ = [name for name in dir() if name[0].isupper()]

@@ -19,6 +19,8 @@ from .system.files import read_input, write_atomically
 if TYPE_CHECKING:
     from swarm_dao_core.calibration.notebook import Notebook
     from swarm_dao_core.enforcement.clone import Clone
+    from swarm_dao_core.enforcement.desk import Desk
+    from swarm_dao_core.enforcement.file_history import FileHistory
     from swarm_dao_core.enforcement.watch import Watch
     from swarm_dao_core.evidence.source import Source
     from swarm_dao_core.forge.port import ForgeAccess
@@ -107,6 +109,16 @@ class LocalProject(Project):
         from .git.clone import GitClone
 
         return GitClone(self._root)
+
+    def file_history(self) -> "FileHistory":
+        from .git.file_history import GitFileHistory
+
+        return GitFileHistory(self._root)
+
+    def desk(self) -> "Desk":
+        from .desk import LocalDesk
+
+        return LocalDesk(self.places)
 
     def beside(self, prefix: str) -> tuple[Store, Project]:
         places = Places(Path(git(self._root, "rev-parse", "--show-toplevel")) / prefix)

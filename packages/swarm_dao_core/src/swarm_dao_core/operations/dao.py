@@ -11,7 +11,7 @@ from .enforcement import check, configure, guard, inbox, init, offers, veto_bran
 from .forge import connect, pull_requests, sync
 from .ideas import alternatives, craft, roundtable
 from .legacy import import_export
-from .record import audit, dashboard, export, list_status, verify
+from .record import audit, dashboard, export, list_status, verify, why
 from .review import review, waive
 from .shipping import execute, merge, prune, rollback, runs, ship
 
@@ -95,6 +95,7 @@ class Dao(Context):
     status = list_status.status
     dashboard = dashboard.dashboard
     audit = audit.audit
+    why = why.why
     import_state = import_export.import_state
     export = export.export
     export_state = import_export.export_state

@@ -35,6 +35,8 @@ def summarise(proposal: Proposal) -> Summary:
         row["isAmendment"] = True
     if reason := proposal.override:
         row["override"] = reason
+    if blocking := [finding.id for finding in proposal.findings if finding.blocks]:
+        row["blockedBy"] = blocking
     if proposal.landed:
         row["landed"] = proposal.landed
     return row

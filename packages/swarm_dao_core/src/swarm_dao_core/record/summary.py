@@ -16,6 +16,7 @@ class Summary(TypedDict):
 
     An executed one that was then vetoed or rolled back keeps its status, and says which in `undone`.
     Only one that `hasChange` can have `landed`, which is read from git and never kept in an index.
+    `blockedBy` has the ids of its blocking findings.
     """
 
     id: int
@@ -40,6 +41,7 @@ class Summary(TypedDict):
     landed: NotRequired[str | None]
     override: NotRequired[str]
     awaitsReview: NotRequired[bool]
+    blockedBy: NotRequired[list[str]]
     faults: NotRequired[list[str]]
 
 
@@ -71,9 +73,14 @@ class Page(NamedTuple):
     total: int
 
 
+def has_ended(row: Summary) -> bool:
+    """Whether it was undone or given up."""
+    return "undone" in row or row["status"] in {"rejected", "failed"}
+
+
 def has_landed(row: Summary) -> bool:
     """And has not been undone or given up since."""
-    return bool(row.get("landed")) and "undone" not in row and row["status"] not in {"rejected", "failed"}
+    return bool(row.get("landed")) and not has_ended(row)
 
 
 def state_of(row: Summary) -> str:
@@ -84,7 +91,8 @@ def state_of(row: Summary) -> str:
 
 
 def marked_title(row: Summary) -> str:
-    return f"{'[override] ' * ('override' in row)}{row['title']}"
+    is_blocked = "blockedBy" in row and not (has_ended(row) or has_landed(row))
+    return f"{'[blocked] ' * is_blocked}{'[override] ' * ('override' in row)}{row['title']}"
 
 
 def name_of(number: int, uid: str, sharing: Iterable[str]) -> str:

@@ -7,13 +7,14 @@ import attrs
 
 from swarm_dao_core.advice import Reply, advise, command
 from swarm_dao_core.governance.vocabulary import ProposalType, Status
+from swarm_dao_core.markdown import inline
 from swarm_dao_core.operations import ledger
 from swarm_dao_core.operations.context import Context
-from swarm_dao_core.operations.record import audit, dashboard, list_status
+from swarm_dao_core.operations.record import audit, dashboard, list_status, why
 from swarm_dao_core.panel.brief import proposal_text
 from swarm_dao_core.record.health import MEASURE_NAMES
 from swarm_dao_core.record.summary import Summary, marked_title, state_of
-from swarm_dao_core.text import blockquote
+from swarm_dao_core.text import blockquote, bullets
 
 from .results import verdict
 from .tool import NoArguments, OneProposal, newest_needed, paged, tool
@@ -34,6 +35,17 @@ class Filters:
 class Trail:
     proposal_id: int | str | None = None
     page: int = 1
+
+
+@attrs.frozen(kw_only=True)
+class Spot:
+    path: str
+    line: int | None = None
+
+
+@tool("The decision behind a file or line.", read_only=True)
+def dao_why(dao: Context, args: Spot) -> Reply:
+    return why.why(dao, args.path, args.line).report()
 
 
 @tool("List proposals, newest last.", read_only=True)
@@ -87,7 +99,9 @@ def dao_dashboard(dao: Context, _args: NoArguments) -> Reply:
     board = dashboard.dashboard(dao)
     measures = ", ".join(f"{MEASURE_NAMES[name]} {value:.0f}" for name, value in board["health"]["metrics"].items())
     header, *seats = (f"| {' | '.join(row)} |" for row in dashboard.seat_rows(board))
+    waiting = (row for row in board["forYou"] if row["kind"] != "override")  # those are listed below
     parts = [
+        bullets(inline(f"{it['branch'] or it['proposal']} waits: {it['title']} ({it['waits']})") for it in waiting),
         standing(board),
         f"{dashboard.health_line(board)} {measures}.",
         "\n".join([header, "|---" * (header.count("|") - 1) + "|", *seats]) if seats else "",

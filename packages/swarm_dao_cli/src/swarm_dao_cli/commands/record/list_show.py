@@ -62,16 +62,15 @@ def show_command(ref: IdOrBranch, as_json: Json = False) -> None:
 
 
 def status_command(as_json: Json = False) -> None:
-    """Show where the DAO stands, and what to do next."""
+    """Show what waits for you, then the counts and what to do next.
+
+    `inbox` lists what waits for anyone, and `dashboard` shows how the DAO has fared.
+    """
     overview = list_status.status(open_session())
     if as_json:
         print_json(overview)
         return
-    say(count_line(overview))
-    if overview["held"]:
-        say("", paint(f"{overview['held']:,} held for a person", "held"), *proposal_table(overview["awaitingPerson"]))
-    if rows := overview["overridden"]:
-        say("", paint(f"{len(rows):,} overridden, and not reviewed since", "held"), *proposal_table(rows))
+    say(*_agenda_lines(overview), "", count_line(overview))
     name_damage(overview["damaged"])
     say(*next_lines(overview["nextStep"]))
 
@@ -81,7 +80,10 @@ def audit_command(
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Show the audit trail: who did what, and when."""
+    """Show the audit trail: who did what, and when.
+
+    It goes by time, where `why` starts from a file or line.
+    """
     from swarm_dao_core.operations.record import audit  # noqa: PLC0415 - a list reads no log file
 
     most = _limit(limit, as_json)
@@ -98,6 +100,18 @@ def audit_command(
         say("Nothing is on record yet.")
     if len(rows) < len(found):
         _say_cut(f"{most:,} events")
+
+
+def _agenda_lines(overview: "Overview") -> list[str]:
+    rows, total, others = overview["forYou"], sum(overview["forYouByKind"].values()), overview["forOthers"]
+    cells = [(row["proposal"] or "", row["branch"] or "(here)", row["waits"], row["title"]) for row in rows]
+    lines = [paint(f"Waiting for you: {total:,}", "held", bold=True)] if total else ["Nothing waits for you."]
+    lines += table(("#", "branch", "waits", "title"), cells) if rows else []
+    if total > len(rows):
+        lines.append(paint(f"And {total - len(rows):,} more: see `swarm-dao inbox`, `list` and `runs`.", dim=True))
+    if others:
+        lines.append(f"Waiting for a key that you do not have here: {count(others, 'change')}. See `swarm-dao inbox`.")
+    return lines
 
 
 def count_line(overview: "Overview") -> str:

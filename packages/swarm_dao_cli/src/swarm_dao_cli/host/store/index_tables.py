@@ -7,7 +7,7 @@ from typing import NamedTuple
 from swarm_dao_core.record.summary import Page, Query, Summary, name_of
 
 # Raise the number whenever the tables, the summaries or the events change; the index is then built afresh.
-FILE = "index-5.sqlite"
+FILE = "index-6.sqlite"
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS folders (uid TEXT PRIMARY KEY, stamp INTEGER, fingerprint INTEGER) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS empty_folders ON folders (uid) WHERE fingerprint = 0;

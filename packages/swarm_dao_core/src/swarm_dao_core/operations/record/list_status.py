@@ -14,7 +14,10 @@ from swarm_dao_core.record.search import search_words
 from swarm_dao_core.record.summary import DAMAGED, NEEDS_UPGRADE, Page, Query, Summary, has_landed
 from swarm_dao_core.text import squash
 
-_SHOWN, _SEARCHED, _UNREADABLE = 5, 50, (DAMAGED, NEEDS_UPGRADE)
+from .agenda import SHOWN, AgendaRow, agenda
+from .blocked import with_blockers
+
+_SEARCHED, _UNREADABLE = 50, (DAMAGED, NEEDS_UPGRADE)
 _WAITING = {squash(outcome): outcome for outcome in (Outcome.HELD, Outcome.NO_QUORUM)}
 _CATCH_UP = advise(
     "The original tool has written to state.json since it was imported. Bring that in: {}.", command("import")
@@ -22,8 +25,15 @@ _CATCH_UP = advise(
 
 
 class Overview(TypedDict):
-    """What `status --json` prints. The `overridden` went past a quorum or a finding, and await a review."""
+    """What `status --json` prints. The `overridden` went past a quorum or a finding, and await a review.
 
+    `forYou` has the newest few of each kind of thing that this person can act on, and `forYouByKind` counts them all.
+    `forOthers` counts the changes on branches that need someone else's key.
+    """
+
+    forYou: list[AgendaRow]
+    forYouByKind: dict[str, int]
+    forOthers: int
     mode: str
     proposals: int
     byStatus: dict[str, int]
@@ -58,12 +68,13 @@ def proposals(
     words = search_words(search or "")
     if search and search.strip() and not words:
         return Page([], 0)
-    page = dao.store.find(Query(statuses, kind, outcome, words=words, limit=limit))
-    return page._replace(rows=landed.with_landings(dao, page.rows))
+    with dao.store.steady():
+        page = dao.store.find(Query(statuses, kind, outcome, words=words, limit=limit))
+        return page._replace(rows=with_blockers(dao, landed.with_landings(dao, page.rows)))
 
 
 def status(dao: Context) -> Overview:
-    """Where the DAO stands, and the most useful thing to do next."""
+    """What waits for this person, where the DAO stands, and the most useful thing to do next."""
     with dao.store.steady():
         return _overview(dao)
 
@@ -71,12 +82,16 @@ def status(dao: Context) -> Overview:
 def _overview(dao: Context) -> Overview:
     mode, counts = settings.config(dao).mode, dao.store.counts()
     by_status = {name: counts[name] for name in (*Status, *_UNREADABLE) if counts.get(name)}
-    waiting = dao.store.find(Query(outcome=Outcome.HELD, limit=_SHOWN)).rows if counts.get(Outcome.HELD) else []
+    waiting = dao.store.find(Query(outcome=Outcome.HELD, limit=SHOWN)).rows if counts.get(Outcome.HELD) else []
     damaged = dao.store.find(Query(_UNREADABLE)).rows if by_status.keys() & _UNREADABLE else []
     overridden = landed.with_landings(dao, dao.store.find(Query(awaits_review=True)).rows)
     changed = landed.with_landings(dao, dao.store.find(Query(has_change=True)).rows)
     ahead = original_is_ahead(dao)
+    todo = agenda(dao, held=waiting, holds=counts.get(Outcome.HELD, 0), changed=changed, overridden=overridden)
     return {
+        "forYou": todo.rows,
+        "forYouByKind": todo.totals,
+        "forOthers": todo.for_others,
         "mode": mode,
         "proposals": sum(by_status.values()),
         "byStatus": by_status,
@@ -86,19 +101,18 @@ def _overview(dao: Context) -> Overview:
         "overridden": overridden,
         "damaged": damaged,
         "originalIsAhead": ahead,
-        "nextStep": _CATCH_UP if ahead else _next_step(dao, by_status, waiting, overridden),
+        "nextStep": _CATCH_UP if ahead else _next_step(dao, by_status, todo.rows, overridden),
     }
 
 
-def _next_step(dao: Context, by_status: dict[str, int], waiting: list[Summary], overridden: list[Summary]) -> str:
+def _next_step(dao: Context, by_status: dict[str, int], todo: list[AgendaRow], overridden: list[Summary]) -> str:
     if NEEDS_UPGRADE in by_status:
         return "Upgrade swarm-dao, to read what a newer one wrote."
     if DAMAGED in by_status:
         return "Restore the damaged files with `git restore`."
-    if waiting:
-        return advise("Read what waits for you: {}.", command("show", waiting[-1]["name"]))
-    if written := [row for row in overridden if "hasChange" in row]:
-        return advise("Review what went past the seats: {}.", command("review", written[-1]["name"]))
+    unwritten = {row["uid"] for row in overridden if "hasChange" not in row}  # there is nothing to review yet
+    if first := next((row for row in todo if row["kind"] != "override" or row["uid"] not in unwritten), None):
+        return first["nextStep"]
     for live in (Status.CONTROLLED, Status.APPROVED, Status.DELIBERATING, Status.OPEN):
         newest = dao.store.find(Query([live], limit=_SEARCHED)).rows if live in by_status else []
         if rows := [row for row in landed.with_landings(dao, newest) if not has_landed(row)]:
