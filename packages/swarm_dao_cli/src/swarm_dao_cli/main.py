@@ -12,7 +12,7 @@ import typer
 from swarm_dao_core.errors import DaoError, InputError, os_words
 
 from .display.console import complain
-from .display.help_pages import PlainCommand, TopicGroup
+from .display.help_pages import EverydayGroup, PlainCommand, TopicGroup
 from .display.progress import BOARD
 
 # (help panel, module in `commands`, its commands). Only the command that is run gets imported.
@@ -32,6 +32,7 @@ TOPICS = (
     ("Ship", "ideas", "craft alternatives"),
     ("Ship", "shipping.runs", "runs inspect timeline pitfalls prune"),
     ("Read", "record.list_show", "list show status audit"),
+    ("Read", "record.why", "why"),
     ("Read", "record.dashboard", "dashboard"),
     ("Rules and record", "decisions.amend", "amend"),
     ("Rules and record", "setup.init", "config"),
@@ -41,13 +42,14 @@ TOPICS = (
     ("Enforce", "enforcement.approvers", "approvers"),
     ("Swarm", "graph", "graph"),
     ("Swarm", "signals", "signal metrics"),
-    ("Set up", "setup.init", "init agents help"),
+    ("Set up", "setup.init", "init agents"),
     ("Set up", "setup.install", "install uninstall"),
     ("Set up", "setup.opencode", "opencode"),
     ("Set up", "setup.doctor", "doctor"),
     ("Set up", "setup.mcp", "mcp"),
     ("Set up", "setup.models", "models"),
     ("Set up", "calibration", "calibrate"),
+    ("Set up", "setup.help", "help"),
 )
 _INTERRUPTED = 130
 
@@ -80,19 +82,20 @@ def _options(
 
 
 def build_app(only: str | None = None) -> typer.Typer:
-    """The application with every command, or with `only` that one if it exists."""
+    """The application with every command, or with `only` that one if it exists. `--help` needs none."""
     table = [(panel, module, name) for panel, module, names in TOPICS for name in names.split()]
     wanted = [row for row in table if row[2] == only]
+    everyday = only in {"--help", "-h"}
     app = typer.Typer(
         name="swarm-dao",
-        cls=TopicGroup,
+        cls=EverydayGroup if everyday else TopicGroup,
         rich_markup_mode=None,
         add_completion=not wanted,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_options)
-    for panel, module, name in wanted or table:
+    for panel, module, name in () if everyday else wanted or table:
         found = vars(import_module(f"{__package__}.commands.{module}"))
         command = found.get(f"{name.replace('-', '_')}_command") or found[name]
         if isinstance(command, typer.Typer):
@@ -115,8 +118,10 @@ def _command_name(args: Iterable[str]) -> str | None:
 
 def run(args: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
+    # Completion calls with no arguments, and needs every command.
+    only = None if "_SWARM_DAO_COMPLETE" in os.environ else _command_name(args or ["--help"])
     try:
-        command = typer.main.get_command(build_app(_command_name(args)))
+        command = typer.main.get_command(build_app(only))
         with closing(BOARD):
             code = command.main(list(args) or ["--help"], prog_name="swarm-dao", standalone_mode=False)
     except DaoError as error:

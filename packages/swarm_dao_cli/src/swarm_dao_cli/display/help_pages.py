@@ -1,10 +1,31 @@
-"""The layout of `--help`: plain text, with the commands grouped by topic."""
+"""The layout of `--help`: plain text, with the everyday commands or all of them by topic."""
 
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
 _PLACEHOLDERS = {"int": "N", "float": "N", "path": "PATH"}
+# In the order of the work. The words are here, so that showing them imports no command.
+EVERYDAY = {
+    "Set up": {
+        "init": "Start a record in this project, and choose its critical paths.",
+        "models": "Choose the model that votes and reviews.",
+    },
+    "Decide and build": {
+        "decide": "Put an idea to the seven seats.",
+        "ship": "Have agents build what was decided, on a branch.",
+    },
+    "Review and approve": {
+        "review": "Have three reviewers read a change, whoever wrote it.",
+        "approve": "Sign a change, or clear a hold, as a person.",
+        "merge": "Merge a shipped branch.",
+    },
+    "Look": {
+        "status": "What waits for you.",
+        "show": "A proposal, or a branch's change, in full.",
+        "why": "The decision behind a file or line.",
+    },
+}
 
 
 class PlainCommand(TyperCommand):
@@ -23,7 +44,8 @@ class PlainCommand(TyperCommand):
 
 
 def _name(argument: Any) -> str:
-    name = str(argument.metavar or argument.name.upper()).strip("[]")
+    name = str(argument.metavar or argument.name.upper())
+    name = name.strip("[]") if name.startswith("[") else name
     return name if argument.nargs == 1 or "..." in name else f"{name}..."
 
 
@@ -38,6 +60,17 @@ def _flags(option: Any) -> str:
         return flags
     kind = option.bare_type().casefold()
     return f"{flags} {option.metavar or next((word for name, word in _PLACEHOLDERS.items() if name in kind), 'TEXT')}"
+
+
+class EverydayGroup(TyperGroup):
+    """Lists the few commands that most days need."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:  # noqa: ARG002
+        for step, commands in EVERYDAY.items():
+            with formatter.section(step):
+                formatter.write_dl([(f"{name:<10}", words) for name, words in commands.items()])
+        formatter.write_paragraph()
+        formatter.write_text("`swarm-dao help --all` lists every command, and `swarm-dao help COMMAND` explains one.")
 
 
 class TopicGroup(TyperGroup):

@@ -1,4 +1,4 @@
-"""init, config, agents, help."""
+"""init, config, agents."""
 
 import os
 from typing import Annotated
@@ -11,7 +11,6 @@ from swarm_dao_cli.display.console import next_lines, print_json, say, table, wr
 from swarm_dao_cli.display.settings import settings_lines
 from swarm_dao_cli.host.places import Places
 from swarm_dao_core.enforcement.sensitive_paths import SensitivePlace
-from swarm_dao_core.errors import InputError, offer
 from swarm_dao_core.governance.config import CONFIG_PATH, Mode
 from swarm_dao_core.governance.seat import SHIPPING_ROLES
 from swarm_dao_core.inputs import choose
@@ -85,32 +84,6 @@ def agents_command(as_json: Json = False) -> None:
     if dao.project.routing_policy().default_model and not any("modelError" in seat for seat in seats):
         roles = ((role, models.route(dao, role)["model"] or "none chosen") for role in SHIPPING_ROLES)
         say("", *table(("in a ship", "model"), roles))
-
-
-def help_command(
-    command: Annotated[list[str] | None, typer.Argument(help="A command to explain.", show_default=False)] = None,
-    as_json: Json = False,
-) -> None:
-    """Explain the commands, or one of them."""
-    from swarm_dao_cli.main import build_app  # noqa: PLC0415 - it imports this file
-
-    root = typer.main.get_command(build_app())
-    chosen = root
-    for word in command or ():
-        choices = getattr(chosen, "commands", {})
-        if word not in choices:
-            raise InputError(f'There is no command "{word}".', offer(word, choices))
-        chosen = choices[word]
-    if as_json:
-        found = getattr(chosen, "commands", None) or {chosen.name: chosen}
-        print_json(
-            [
-                {"name": name, "help": one.help, "options": [flag for p in one.params for flag in p.opts]}
-                for name, one in found.items()
-            ]
-        )
-    else:
-        root.main([*(command or ()), "--help"], prog_name="swarm-dao", standalone_mode=False)
 
 
 def config_command(as_json: Json = False) -> None:
