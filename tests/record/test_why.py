@@ -158,3 +158,14 @@ def test_a_wrong_place_is_named(shop):
     causes = {"src": "is a folder", "gone.py": "no file", "gone.py:1": "no file", "../other": "outside"}
     for place, cause in (causes | {f"{LOGIN}:0": "count from 1", f"{LOGIN}:41": "has 40 lines"}).items():
         assert cause in tools.call(shop.dao(), "dao_why", {"path": place}).text
+
+
+def test_a_line_that_a_rollback_put_back_is_not_called_the_proposals_work(shop):
+    uid = shop.dao().execute(shop.granted()).uid
+    edit(shop, 2, "regretted")
+    shop.approve_change(uid)
+    land(shop, "squash")
+    shop.run("rollback", uid, "--key", shop.key)
+    shop.commit("Roll back")
+    assert credits_of(shop, LOGIN, 2) == [(uid, "rollback")]
+    assert credits_of(shop, LOGIN) == [(uid, "rollback"), (uid, "exact")]

@@ -58,7 +58,8 @@ class LocalDesk(Desk):
         if len(parents) > _MOST_COMMITS:
             return None
         # Only first parents: against the other, a merge seems to bring all that the base already had.
-        pairs = "".join(f"{' '.join([commit, *before[:1]])}\n" for commit, before in parents.items()).encode()
+        steps = [f"{new} {old}", *(" ".join([commit, *before[:1]]) for commit, before in parents.items())]
+        pairs = "".join(f"{step}\n" for step in steps).encode()
         raw = git(root, "diff-tree", "--stdin", "--no-commit-id", "--root", *RAW, stdin=pairs, env=PLAIN)
         first = (f"--contains={commit}" for commit, before in parents.items() if parents.keys().isdisjoint(before))
         tips = git(root, "for-each-ref", "--format=%(objectname)", *first, "refs/heads", "refs/remotes", env=PLAIN)

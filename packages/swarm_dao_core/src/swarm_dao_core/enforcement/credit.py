@@ -3,7 +3,8 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice, product
+from functools import cache
+from itertools import islice, product, takewhile
 
 from swarm_dao_core.diff import Blob, Change
 
@@ -23,13 +24,13 @@ class FilePast:
         self._times_held = Counter(it.blob for it in versions)
         self.names = {it.path for it in versions}
 
-    def made(self, listed: Change, base: str, among: Collection[str]) -> list[str]:
-        """Those commits of `among` that are part of the change, which was seen against the commit `base`."""
+    def made(self, listed: Change, base: str, record: str, among: Collection[str]) -> list[str]:
+        """Those commits of `among` that are part of the change. The log file `record` lists it, as seen on `base`."""
         exact = (it for it in reversed(self._versions.values()) if it.blob == listed.after)
         for last in exact:  # the oldest, since the same edit made again is another's
             if (span := self._span(last, listed.before)) and not self._was_in(last, base, listed):
                 return self._credited(span, among, listed.before, listed.after)
-        for span in islice(self._rebased(listed, among), _MERGES_TRIED):
+        for span in islice(self._rebased(listed, record, among), _MERGES_TRIED):
             before, after = self._versions[span[-1].parents[0]].blob, span[0].blob
             if self._is_same_edit(listed, before, after):
                 return [] if self._was_in(span[0], base) else self._credited(span, among, before, after)
@@ -68,7 +69,7 @@ class FilePast:
             return False
         return base.isalnum() and self._git.merge_base(version.commit, base) == version.commit
 
-    def _rebased(self, listed: Change, among: Collection[str]) -> Iterator[list[Version]]:
+    def _rebased(self, listed: Change, record: str, among: Collection[str]) -> Iterator[list[Version]]:
         """The runs of commits that could be the change on a base that has moved: the shortest and soonest first."""
         start = next((it for it in self._versions.values() if it.blob == listed.before), None)
         if start is None or not (listed.before and listed.after):
@@ -76,8 +77,14 @@ class FilePast:
         old = self._ancestry([start.commit])
         later = [it for it in reversed(self._versions.values()) if it.commit in among and it.commit not in old]
         seen = set()
+
+        @cache
+        def is_in_time(version: Version) -> bool:
+            """A record comes no sooner than its change."""
+            return not any(self._git.find(parent, [record]) for parent in version.parents[:1])
+
         for size, middle in product(range(1, _REACH + 1), later[:_REACH]):
-            for last in islice(self._onward(middle), size):
+            for last in takewhile(is_in_time, islice(self._onward(middle), size)):
                 span = list(islice(self._backward(last), size))
                 key = (last.commit, len(span))
                 if span and key not in seen and middle in span and span[-1].commit not in old:

@@ -11,7 +11,7 @@ from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.record.summary import RULES
 
-_SUBJECT, _AT_ONCE = "branches", 4
+_SUBJECT, _AT_ONCE, _QUICKLY_JUDGED = "branches", 4, 50
 _RULING_ALL = (CONFIG_PATH, ".gitattributes")
 
 
@@ -61,6 +61,8 @@ def items_by_branch(dao: Context, clone: Clone, base: Branch, branches: Sequence
     if unknown := [branch for branch in branches if branch not in found]:
         from .judge_branch import judge_branch  # noqa: PLC0415 - slow to load
 
+        if len(unknown) > _QUICKLY_JUDGED:
+            dao.note(f"Reading {len(unknown):,} branches. The next time is quicker.")
         jobs = [partial(judge_branch, dao, clone, base, branch) for branch in unknown]
         found |= dict(dao.host.each(jobs, at_once=_AT_ONCE))
     memory.keep(found)

@@ -158,7 +158,7 @@ class _Search:
                 undoes = any(isinstance(it.event, RolledBack) and it.at <= act.at for it in proposal.acts)
                 for change in changes:
                     if (base, change) not in made:
-                        made[base, change] = self._past.made(change, base, among)
+                        made[base, change] = self._past.made(change, base, self._file_of(proposal, act), among)
                     if commits := made[base, change]:
                         link = Link.ROLLBACK if undoes else Link.EXACT
                         acts.setdefault(link, {}).setdefault(act, []).extend(commits)
@@ -166,6 +166,10 @@ class _Search:
                 words = (act.event.confirmation for act in commits_by_act if isinstance(act.event, ChangeApproved))
                 commits = [commit for some in commits_by_act.values() for commit in some]
                 yield Decision(proposal, link, self._commits(commits), tuple(words))
+
+    def _file_of(self, proposal: Proposal, act: Act) -> str:
+        entry = next(it for it in self._read[proposal.uid].history.entries if act.event in it.events)
+        return f"{self._log}/{proposal.uid}/{entry.file}"
 
     def _weaker(
         self, arrivals: Mapping[str, Arrival], brought: Mapping[tuple[str, str], Sequence[str]]
