@@ -9,6 +9,7 @@ _PLACEHOLDERS = {"int": "N", "float": "N", "path": "PATH"}
 EVERYDAY = {
     "Set up": {
         "init": "Start a record in this project, and choose its critical paths.",
+        "install": "Connect your coding hosts, the commit hook and CI.",
         "models": "Choose the model that votes and reviews.",
     },
     "Decide and build": {
