@@ -122,7 +122,7 @@ def _ship(trip, cli):
     trip.play({"lib/broken": None, "lib/resumed.py": "RESUMED = 1\n"})
     cli.run("resume")
     trip.play({"src/theme.py": "BACKGROUND = '#eee'\n"})
-    cli.run("fix", "The white page glares", "--path", "src/theme.py")
+    cli.run("fix", "The white page glares", "--path", "src/theme.py", "--check", "grep -q eee src/theme.py")
     cli.read("pitfalls")
     cli.run("prune")
     ref = trip.decided("src/by_hand.py")

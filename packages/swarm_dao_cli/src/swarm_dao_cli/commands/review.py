@@ -68,7 +68,10 @@ def review_command(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Have three reviewers read a change and prove its faults, beside its checks. Exits 3 unless it passes."""
+    """Have three reviewers read a change and prove its faults, beside its checks. Exits 3 unless it passes.
+
+    It asks whether the code is right, where `check` asks whether it was approved.
+    """
     if on_actions():
         guard_log()
     chosen = choose(Format, form, "format") if form is not None else Format.JSON if as_json else Format.TEXT

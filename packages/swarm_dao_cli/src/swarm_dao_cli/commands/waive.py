@@ -21,7 +21,10 @@ def waive_command(
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Say, as a person, that a finding may pass."""
+    """Say, as a person, that a finding may pass.
+
+    It passes only the findings named, where `approve` stands behind a whole change.
+    """
     dao = open_session(key=key)
     proposal = waive.waive(dao, ref, findings or (), reason=reason)
     step = waive.after_waiving(dao, proposal)

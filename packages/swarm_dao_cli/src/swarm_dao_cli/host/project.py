@@ -11,7 +11,6 @@ from swarm_dao_core.ports import Project, Store
 
 from .git.crypt import encrypted_files
 from .git.run import git, split_paths, try_git
-from .git.status import UNTRACKED
 from .places import Places
 from .store.file_store import FileStore
 from .system.files import read_input, write_atomically
@@ -147,12 +146,10 @@ class LocalProject(Project):
         return {path.name: read_input(path) for path in found if path.resolve().is_relative_to(self._root)}
 
     def files(self) -> Sequence[str]:
-        listed = try_git(self._root, *("ls-files", "-z", "-t", "--cached", *UNTRACKED, "--", ":(exclude).dao/log"))
-        if listed is None:
-            return self._walk()
-        # Git's own --deleted would look at every file of the log. S marks what a sparse checkout leaves off the disk.
-        tags = {item[2:]: item[0] for item in split_paths(listed)}
-        return sorted(path for path, tag in tags.items() if tag in "?S" or os.path.lexists(f"{self._root}/{path}"))
+        from .git.listing import listed_files
+
+        listed = listed_files(self._root)
+        return self._walk() if listed is None else listed
 
     def files_below(self, folders: Sequence[str]) -> Sequence[str]:
         starts = tuple(f"{Path(folder).resolve()}{os.sep}" for folder in folders)

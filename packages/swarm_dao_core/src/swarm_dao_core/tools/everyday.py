@@ -55,6 +55,7 @@ CORE = (
     decisions.dao_veto,
     record.dao_list,
     record.dao_show,
+    record.dao_why,
     review.dao_review,
     shipping.dao_ship,
     shipping.dao_run,

@@ -47,7 +47,10 @@ def decide_command(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 0 only if it is approved.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Decide a proposal: the seats vote, code counts, and the gates run. The main job."""
+    """Decide a proposal: the seats vote, code counts, and the gates run. The main job.
+
+    It does the work of `propose`, `deliberate` and `control` in one step.
+    """
     ref = subject if subject and names_a_proposal(subject) else None
     if subject and not ref:
         if "description" in fields:
@@ -69,7 +72,10 @@ def deliberate_command(
     manual: Annotated[bool, typer.Option("--manual", help="Print the prompts, to ask the seats yourself.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run only the round. Seats that have already voted are not asked again."""
+    """Run only the round. Seats that have already voted are not asked again.
+
+    Unlike `decide`, it opens no proposal and runs no gates.
+    """
     dao = open_session()
     if not manual:
         conclude(deliberate.deliberate(dao, ref, model=model), as_json=as_json)
@@ -108,7 +114,10 @@ def dry_run_command(ref: Id, as_json: Json = False) -> None:
 
 
 def control_command(ref: Id, as_json: Json = False) -> None:
-    """Run the gates on an approved proposal. Exits 3 if one blocks."""
+    """Run the gates on an approved proposal. Exits 3 if one blocks.
+
+    It judges a proposal before the work; `review` and `check` judge code, and `verify` the record.
+    """
     proposal = gates.control(open_session(), ref)
     _print_step(proposal, gate_lines(proposal, full=True), as_json)
     answer_no(when=proposal.control and proposal.control.blockers)

@@ -12,7 +12,10 @@ from swarm_dao_core.operations.decisions import propose
 
 @with_fields
 def propose_command(fields: Fields, as_json: Json = False) -> None:
-    """Open a proposal, to decide later. It needs a title, a type and a description."""
+    """Open a proposal, to decide later. It needs a title, a type and a description.
+
+    Unlike `decide` and `deliberate`, it asks no seat.
+    """
     dao = open_session(create=True)
     proposal = propose.propose(dao, **fields)
     propose.warn_before_round(dao, proposal)
@@ -29,5 +32,8 @@ def update_command(ref: Id, fields: Fields, as_json: Json = False) -> None:
 
 
 def withdraw_command(ref: Id, reason: Annotated[str, typer.Option(help="Why.")] = "", as_json: Json = False) -> None:
-    """Retract a proposal that has not been executed."""
+    """Retract a proposal that has not been executed.
+
+    It is for your own proposal, where `veto` says no to anyone's and `rollback` undoes work.
+    """
     print_proposal(propose.withdraw(open_session(), ref, reason=reason), as_json=as_json)

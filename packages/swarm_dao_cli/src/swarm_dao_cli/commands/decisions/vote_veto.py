@@ -19,7 +19,10 @@ def veto_command(
     push: Annotated[bool, typer.Option("--push", help="With a branch: push the veto to it.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Reject a proposal for good, or end the grant of an executed one. Its approved change ends too."""
+    """Reject a proposal for good, or end the grant of an executed one. Its approved change ends too.
+
+    It says no to anyone's proposal, where `withdraw` retracts your own and `rollback` undoes work.
+    """
     dao = open_session(key=key)
     if not (push or ledger.names_a_branch(dao, ref)):
         print_proposal(vote_approve_veto.veto(dao, ref, reason=reason), as_json=as_json)
@@ -41,7 +44,10 @@ def vote_command(
     agent: Annotated[str | None, typer.Option(help="Your name. Else git's user.name.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Add your own vote before the decision. Away from a terminal it is recorded as unconfirmed."""
+    """Add your own vote before the decision. Away from a terminal it is recorded as unconfirmed.
+
+    It only adds to the count, where `approve` is the last word.
+    """
     voted = vote_approve_veto.vote(
         open_session(), ref, position=position, reasoning=reasoning, weight=weight, voter=agent
     )

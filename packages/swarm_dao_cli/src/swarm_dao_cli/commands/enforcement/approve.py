@@ -40,7 +40,10 @@ def approve_command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change and its hash; write nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Approve as a person: a change, so that it can land, or a proposal, so that work can begin."""
+    """Approve as a person: a change, so that it can land, or a proposal, so that work can begin.
+
+    It is the last word, where `vote` only adds to the count and `waive` passes one finding.
+    """
     dao = open_session(key=key)
     if dry_run:
         print_change(waiting_change(dao, ref, base=base, head=head, committed=push), whole=whole, as_json=as_json)
@@ -56,7 +59,10 @@ def approve_command(
 def inbox_command(
     fetch: Annotated[bool, typer.Option("--fetch", help="Fetch every remote first.")] = False, as_json: Json = False
 ) -> None:
-    """List what waits for a person, here and on fetched branches."""
+    """List what waits for a person, here and on fetched branches.
+
+    It lists what waits for anyone, where `status` leads with what waits for you.
+    """
     rows = inbox.inbox(open_session(), fetch=fetch)
     if as_json:
         print_json(rows)

@@ -31,7 +31,10 @@ def check_command(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Judge a diff: in enforce mode, a critical file lands only as part of an approved change."""
+    """Judge a diff: in enforce mode, a critical file lands only as part of an approved change.
+
+    It asks no model and runs no test, where `review` asks whether the code is right.
+    """
     if staged == (base is not None) or (staged and head):
         raise InputError("Say which diff to judge.", "Give --staged, or --base REF such as --base origin/main.")
     if base is not None and not base.strip():

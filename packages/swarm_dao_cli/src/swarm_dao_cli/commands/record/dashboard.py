@@ -11,7 +11,10 @@ _SPARKS, _BAR = "▁▂▃▄▅▆▇█", 20
 
 
 def dashboard_command(as_json: Json = False) -> None:
-    """Show the health score and its trend, each seat's dissent and absence, and what is live."""
+    """Show the health score and its trend, each seat's dissent and absence, and what is live.
+
+    It shows how the DAO has fared, where `status` and `inbox` show what waits.
+    """
     board = dashboard.dashboard(open_session())
     if as_json:
         print_json(board)

@@ -14,7 +14,10 @@ _SHOWN = 50
 
 
 def verify_command(as_json: Json = False) -> None:
-    """Check every hash and link in the record, and count every tally again. Exits 3 if it is damaged."""
+    """Check every hash and link in the record, and count every tally again. Exits 3 if it is damaged.
+
+    It reads the record alone; `review` and `check` judge code, and `control` a proposal.
+    """
     # The whole of .dao may be what was removed, so it need not exist.
     report = verify.verify(open_session(create=True))
     if report["ok"] and not report["files"]:

@@ -26,7 +26,10 @@ def init_command(
     accept_paths: Annotated[bool, typer.Option("--accept-paths", help="Make the proposed paths critical.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Create .dao/ in this project, or change its mode, and propose critical paths. Safe to repeat."""
+    """Create .dao/ in this project, or change its mode, and propose critical paths. Safe to repeat.
+
+    It starts the record, where `install` connects your coding hosts, git and CI to it.
+    """
     dao = open_session(create=True)
     existed = dao.project.config() is not None
     before, fit = settings.config(dao), init.path_fit(dao)

@@ -28,6 +28,7 @@ _MOST_LISTED = 6
 def install_command(hosts: Hosts = None, dry_run: DryRun = False, source: Source = None, as_json: Json = False) -> None:
     """Set up the guard, the tools and a skill in your coding hosts, the commit hook and the CI job. Safe to repeat.
 
+    It connects other tools to the record, which `init` starts.
     With no HOST, whatever the project uses. It exits with 3 if a HOST that you named needs work by hand.
     """
     places = Places.around(".")

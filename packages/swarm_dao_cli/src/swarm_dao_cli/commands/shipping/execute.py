@@ -17,7 +17,10 @@ from swarm_dao_core.views.proposal_json import proposal_json
 
 
 def execute_command(ref: Id, as_json: Json = False) -> None:
-    """Start work by hand: run the gates and snapshot the scope. An amendment is applied."""
+    """Start work by hand: run the gates and snapshot the scope. An amendment is applied.
+
+    You do the work, where with `ship` agents do.
+    """
     dao = open_session()
     proposal = execute.execute(dao, ref)
     _print_act(proposal, execute.next_steps(dao, proposal), as_json)
@@ -32,7 +35,10 @@ def rollback_command(
     key: Key = None,
     as_json: Json = False,
 ) -> None:
-    """Undo a proposal's work, saving what that replaces. --key signs the reverse change."""
+    """Undo a proposal's work, saving what that replaces. --key signs the reverse change.
+
+    It changes files back, which `veto` and `withdraw` never do.
+    """
     dao = open_session(key=key)
     if key is not None:  # a wrong key must stop it before any file is changed
         find_signer(Places.around(".").root, settings.config(dao), key)

@@ -29,7 +29,10 @@ def ship_command(
     cascade: Annotated[bool, typer.Option("--cascade", help="Ship unexecuted dependencies first.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Have agents build a proposal in worktrees, prove it, and put it on a branch. Exits 3 unless verified."""
+    """Have agents build a proposal in worktrees, prove it, and put it on a branch. Exits 3 unless verified.
+
+    Agents do the work, where after `execute` you do.
+    """
     options["show"] = partial(_print_preflight, err=as_json or not options.get("dry_run"))
     if all(map(names_a_proposal, subjects)):
         done = ship.ship_all(open_session(), subjects, cascade=cascade, **options)

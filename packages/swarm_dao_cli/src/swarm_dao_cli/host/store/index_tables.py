@@ -86,7 +86,8 @@ def find(db: sqlite3.Connection, query: Query) -> Page:
     from swarm_dao_core.paths import fixed_prefix
 
     conditions = {
-        "status IN (SELECT value FROM json_each(?))": list(query.statuses),
+        # The plus keeps a search of titles on the one index that holds them.
+        f"{'+' * bool(query.title_words)}status IN (SELECT value FROM json_each(?))": list(query.statuses),  # noqa: S608
         "type = ?": query.type,
         "outcome = ?": query.outcome,
         "json_extract(summary, '$.supersedesUid') = ?": query.supersedes,
