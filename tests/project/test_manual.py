@@ -9,6 +9,7 @@ import pytest
 
 from swarm_dao_core.governance.config import read_config
 from tests.project.manual import PAGES, ROOT, commands
+from tests.support.governed import make_key
 from tests.support.repo import Repo
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,14 +41,18 @@ def test_the_readmes_first_command_decides_in_a_fresh_copy(tmp_path):
     assert '"fast" has no measure' in printed
 
 
-def test_getting_started_runs_as_written(repo):
+def test_getting_started_runs_as_written(repo, home):
+    (home / ".ssh").mkdir()
+    make_key(home / ".ssh" / "id_ed25519")
+    repo.write({"tests/test_login.py": "def test_nothing_yet():\n    assert True\n", ".gitignore": "__pycache__\n"})
+    repo.commit()
     for line in shell_lines(ROOT / "docs" / "getting-started.md"):
         if line.startswith("swarm-dao"):
             repo.at_terminal(*shlex.split(line)[1:])
         else:
             subprocess.run(line, shell=True, cwd=repo.root, check=True)
 
-    assert repo.json("show", 1)["status"] == "executed"
+    assert repo.json("show", 1)["landed"]
     assert "Lock an account" in (repo.root / "decision.html").read_text()
 
 

@@ -240,14 +240,16 @@ def first_line(proposal: Proposal) -> str:
 
 def synthesis(proposal: Proposal, *, with_findings: bool = True) -> str:
     """The decision as Markdown."""
-    lines = [document(first_line(proposal), findings_markdown(proposal.findings) * with_findings), ""]
+    found = findings_markdown(proposal.findings) * with_findings
+    lines = [document(first_line(proposal), found, "**The decision**" * bool(found)), ""]
     lines += [f"- {label}: {inline(one_line(text, _LONGEST_FACT))}" for label, text in facts(proposal)]
     lines += [f"- Absent: {', '.join(seats)}. {inline(reason)}" for reason, seats in absences(proposal).items()]
     lines += ["", obligations_markdown(proposal)] if shows_obligations(proposal) else []
     against = dissent(proposal)
     lines += ["", objections(proposal)] if against else []
     if others := [voice for voice in voices(proposal) if voice not in against]:
-        lines += ["", *(f"- {inline(f'{v.name}, {v.position}: {one_line(v.reasoning, 240)}')}" for v in others)]
+        lines += ["", "**Votes**"] if shows_obligations(proposal) and not against else [""]
+        lines += [*(f"- {inline(f'{v.name}, {v.position}: {one_line(v.reasoning, 240)}')}" for v in others)]
     return printable("\n".join(lines))
 
 

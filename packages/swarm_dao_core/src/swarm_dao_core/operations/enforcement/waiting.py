@@ -210,7 +210,9 @@ class Waiting:
         facts += [f"Masked in the diff: {code(diff.masked)}."] if diff.masked else []
         facts += [f"Binary, so not shown: {code(diff.binary)}."] if diff.binary else []
         opens = "" if self.proposal else f"Approving opens a {'successor' if self.found else 'proposal for it'}."
-        return document(lead, bullets(facts), about, inline(self.hidden_end), opens)
+        return document(
+            lead, "**This approval**" * bool(self.findings), bullets(facts), about, inline(self.hidden_end), opens
+        )
 
     def refs(self) -> dict[str, str | None]:
         """The options by which a command finds this change again."""
