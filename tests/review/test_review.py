@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.agents import CART
+from tests.support.team import advised
 
 
 def test_review_passes_a_sound_branch_and_names_every_fault_of_another(shop):
@@ -84,3 +85,16 @@ def test_it_takes_a_branch_or_a_range(shop, named):
 
     assert (found["result"], found["review"]["changes"]) == ("passed", ["src/one.py"])
     assert "No model read this" in found["review"]["needsPerson"][0]
+
+
+def test_on_the_default_branch_the_approval_comes_before_the_commit(shop):
+    shop.dao.init(mode="enforce")
+    base = shop.commit()
+    shop.write({"vault/lock.py": "LOCKED = True\n"})
+
+    assert "only once it is approved" in shop.dao.review(checks=["true"]).next_step
+    shop.commit()
+    shop.at_terminal(*advised(shop.json("show", 1)["nextStep"], "swarm-dao approve"))
+
+    [approved] = (act for act in shop.json("show", 1)["acts"] if act["action"] == "change-approved")
+    assert (approved["confirmation"]["base"], approved["files"][0]["path"]) == (base, "vault/lock.py")

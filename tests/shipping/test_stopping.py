@@ -69,6 +69,8 @@ def test_the_budget_warns_then_stops_it_and_a_larger_one_goes_on(shop, monkeypat
     assert_resumable(shop, run, "stopped", "The budget is spent: $1.70 of $1.00")
     assert "Over 80% of the budget is spent: $0.85 of $1.00." in shop.dao.host.notes
     assert shop.agents.calls("tracer") == []
+    assert "resume 1 --budget AMOUNT" in run["nextStep"]
+    assert "past its budget: $1.70 of $1.00" in run["needsPerson"][0]
     assert shop.dao.resume(budget="$10").json()["run"]["cost"] == pytest.approx(5 * 0.85)
     assert len(shop.agents.calls("one")) == 1
 

@@ -69,6 +69,9 @@ def _after_a_change(proposal: Proposal) -> str:  # noqa: PLR0911
         return advise("Mend what blocks it, and run {}. Or a person lets it pass: {}.", command("review", name), waive)
     if proposal.status is Status.EXECUTED:
         return ""
+    if proposal.landed and proposal.critical and not proposal.did(ChangeApproved):
+        sign = command("approve", name, base=f"{proposal.landed[:12]}^")
+        return advise("No approval of its critical files is on record. If CI is yet to judge that, run {}.", sign)
     if proposal.landed:
         return advise("Nothing is left to do. {} shows what else waits.", command("status"))
     if proposal.did(ChangeApproved) and not proposal.holds:
@@ -92,7 +95,7 @@ def _while_deliberating(proposal: Proposal) -> str:
         )
     if Hold.NO_MODEL in proposal.holds:
         faults = any(finding.fix for ballot in proposal.ballots for finding in ballot.findings)
-        mend = advise("Mend the findings with {}, or decide", update) if faults else "Decide"
+        mend = advise("Give those options to {}, or decide", update) if faults else "Decide"
         real = advise("For a real review, choose a model with {} and run {}.", command("models"), decide)
         return advise("{} it yourself with {}. {}", mend, approve, real)
     if proposal.holds or round_ is None:

@@ -186,7 +186,14 @@ def needs_a_person(run: Run) -> list[str]:
     waived = [name for name, work in run.progress.items() if work.waived and not work.is_repair]
     aside = dict.fromkeys(entry.stranded for entry in run.journal if entry.stranded)
     kept = [f"Not on the branch, and kept in {it.archive}: the work on {listing(it.paths)}." for it in aside]
-    return [*kept, *caveats(run), *([f"The worker found nothing to change for {listing(waived)}."] if waived else [])]
+    share, spent = run.setup.budget.share(run.calls, run.seconds())
+    over = [f"Calls that were under way took it past its budget: {spent}."] * (share > 1)
+    return [
+        *kept,
+        *over,
+        *caveats(run),
+        *([f"The worker found nothing to change for {listing(waived)}."] if waived else []),
+    ]
 
 
 def next_step(run: Run) -> str:
@@ -207,6 +214,9 @@ def next_step(run: Run) -> str:
             way = advise("{}. Or take the branch unverified: {}.", again, merge)
         case RunStatus.BLOCKED:
             way = advise("{} gives the findings to a fixer, and {} marks the proposal failed.", resume, give_up)
+        case RunStatus.STOPPED if not run.wants and run.setup.budget.share(run.calls, run.seconds())[0] >= 1:
+            more = command("resume", name, budget="AMOUNT")
+            way = advise("{} keeps the passed tasks. The amount is for the whole run, with what is spent.", more)
         case RunStatus.STOPPED if run.wants:
             widen = command("resume", name, widen=run.wants[:_MOST_WANTED])
             way = advise("{} lets it change what it needs, and {} has it try without.", widen, resume)

@@ -256,7 +256,10 @@ def _next_step(dao: Context, change: Waiting, found: Review, *, here: bool) -> s
     branch = change.place.branch.name if change.place.branch else "BRANCH"
     approve = command("approve", proposal.name, **after.refs()) if here else command("approve", branch)
     step = advise("Its critical files need the approval of {}: {}.", " and ".join(after.needs), approve)
-    return sentences("Commit it." * (here and change.place.checked_out and not recorded.checks_skipped), step)
+    # Once it is committed on the default branch, it is no longer a change.
+    on_the_base = change.place.base_name == "HEAD"
+    commit = "Stage it with .dao/log, and commit it only once it is approved." if on_the_base else "Commit it."
+    return sentences(commit * (here and change.place.checked_out and not recorded.checks_skipped), step)
 
 
 def _waiving_elsewhere(found: Review, blocking: Sequence[Finding]) -> str:

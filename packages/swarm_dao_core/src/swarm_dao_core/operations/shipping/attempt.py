@@ -37,12 +37,12 @@ def attempt(context: RunContext) -> None:
         close(context, ending)
 
 
-def try_baseline(context: RunContext) -> str:
-    """For a dry run: what the user should know of how the checks fare in the sandbox. Nothing is kept."""
+def try_baseline(context: RunContext) -> tuple[str, bool]:
+    """For a dry run: how the checks fare in the sandbox, and whether that would stop the run. Nothing is kept."""
     try:
-        return context.step("baseline", context.baseline).feedback
+        return context.step("baseline", context.baseline).feedback, context.checker.is_walled_in()
     except InstallError as error:
-        return sentences(error.cause, error.next_step)
+        return sentences(error.cause, error.next_step), True
     finally:
         context.checker.remove_worktrees()
 

@@ -266,14 +266,16 @@ def _preflight(dao: Context, proposal: Proposal, options: Options) -> Shipment:
         notes.append(f"Workers start from the last commit, without your changes to {listing(unsaved)}.")
     if any(run.resumable for run in runs.of_proposal(dao, proposal.uid)):
         notes.append(advise("This starts afresh. {} would go on from the earlier run.", command("resume", name)))
+    advice, would_stop = "", False
     if options.get("dry_run") and setup.checks and not setup.sandbox.is_off:
-        notes += filter(None, [attempt.try_baseline(RunContext(dao, proposal, Run(setup), stored=False))])
+        advice, would_stop = attempt.try_baseline(RunContext(dao, proposal, Run(setup), stored=False))
     wants = _wants_a_person(dao, proposal)
     first = advise("A person must run {}.", command("approve", name)) if wants else ""
     given_any = any(value for key, value in options.items() if key not in {"dry_run", "show", "network", "sandbox"})
     same = ", and the same options" * (given_any or False in (options.get("network"), options.get("sandbox")))
-    step = sentences(first, advise("Start it with {}{}.", command("ship", name), same))
-    return Shipment(proposal, setup, [*notes, *filter(None, [wants])], obstacle=wants, next_step=step)
+    start = "As it is, the run would stop at its baseline. Mend that, and start" if would_stop else "Start"
+    step = sentences(first, advise("{} it with {}{}.", start, command("ship", name), same))
+    return Shipment(proposal, setup, [*notes, *filter(None, [advice, wants])], obstacle=wants, next_step=step)
 
 
 def _wants_a_person(dao: Context, proposal: Proposal) -> str:
