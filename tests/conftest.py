@@ -1,6 +1,10 @@
+import gc
+import itertools
 import json
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +27,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Read before any test scrubs the environment.
 _OUTSIDE_DATA = os.environ.get("SWARM_DAO_TEST_DATA")
+_HOMES = itertools.count()  # pytest would list every earlier folder to find a number
+
+
+def pytest_collection_finish():
+    """All that is loaded by now stays, so looking through it for garbage would only cost time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_runtest_setup(item):
@@ -34,7 +45,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test, and all that it starts, gets a scrubbed environment and its own HOME."""
-    folder = make_home(tmp_path_factory.mktemp("home"))
+    folder = make_home(tmp_path_factory.mktemp(f"home{next(_HOMES)}", numbered=False))
     scrubbed = scrubbed_environment(folder)
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
@@ -58,8 +69,17 @@ def outside_data():
     return Path(_OUTSIDE_DATA)
 
 
+@pytest.fixture(scope="session")
+def compiled_pytest(tmp_path_factory):
+    """A sandbox cannot save bytecode, so unless we have, each project's suite would compile pytest anew."""
+    if sys.dont_write_bytecode:
+        folder = tmp_path_factory.mktemp("empty")
+        env = {"HOME": str(folder), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        subprocess.run([sys.executable, "-m", "pytest"], cwd=folder, env=env, capture_output=True, check=False)
+
+
 @pytest.fixture
-def make_shop(tmp_path, monkeypatch):
+def make_shop(tmp_path, monkeypatch, compiled_pytest):
     """Every test that ships also shows that no worktree or process is left behind."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # the projects' own suites start quicker
     allow(Leave(env=("PYTEST_DISABLE_PLUGIN_AUTOLOAD",)))

@@ -180,6 +180,7 @@ def moved_python(tmp_path):
     return python
 
 
+@pytest.mark.slow
 def test_the_action_starts_a_python_from_any_tool_cache(shop, tmp_path, moved_python):
     wheel = tmp_path / "launcher-1-py3-none-any.whl"  # the real package needs an index; this one only starts it
     with zipfile.ZipFile(wheel, "w") as archive:

@@ -1,6 +1,7 @@
 """`check` against an independent oracle, over seeded histories in real git with real signatures.
 
-SWARM_DAO_TEST_SEEDS=100:140 plays those seeds. A failure names its seed, and tells the story that led to it.
+SWARM_DAO_TEST_SEEDS=100:140 with `-m slow` plays those seeds.
+A failure names its seed, and tells the story that led to it.
 """
 
 import os
@@ -35,6 +36,7 @@ KINDS = {
 
 
 @pytest.mark.timeout(120 * (len(SEEDS) + SPARE_SEEDS))
+@pytest.mark.slow
 def test_what_the_required_approvers_signed_lands_and_nothing_else(tmp_path):
     """Agreement means little unless every kind of case came up, so spare seeds are played while one is missing."""
     keys = make_keys(tmp_path / "keys", (*APPROVERS, OUTSIDER))

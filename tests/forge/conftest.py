@@ -27,6 +27,13 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if not ("EmulatedGitHub" in item.name and item.name.startswith(unfit))]
 
 
+@pytest.fixture(autouse=True)
+def no_authorities(request, home, monkeypatch):
+    """The stand-ins speak plain HTTP, and loading the usual certificates for each client is slow."""
+    if not request.node.get_closest_marker("real_host"):
+        monkeypatch.setenv("SSL_CERT_DIR", str(home / "no-authorities"))
+
+
 @pytest.fixture(scope="session")
 def emulator(tmp_path_factory):
     folder = tmp_path_factory.mktemp("emulator")

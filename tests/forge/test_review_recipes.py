@@ -13,6 +13,7 @@ from tests.support import forges
 from tests.support.ci import ActionJob, Job, load, pull_request
 from tests.support.forges import TOKEN
 from tests.support.governed import CONFIG, Governed
+from tests.support.marks import slow_after
 from tests.support.model_server import ModelServer
 from tests.support.team import advised
 
@@ -22,7 +23,8 @@ ON_GITHUB = load("examples/ci/github-review.yml")["jobs"]["swarm-dao-review"]["s
 ON_GITLAB = load("examples/ci/gitlab.yml")["swarm-dao-review"]
 ON_BITBUCKET = load("examples/ci/bitbucket-review.yml")["pipelines"]["pull-requests"]["**"][0]["step"]
 ROUTING = {".dao/orchestration.json": json.dumps({"defaultModel": "openai/steered"})}
-services = pytest.mark.parametrize("kind", [forges.GitHub, forges.GitLab, forges.BitbucketCloud])
+SERVICES = [forges.GitHub, forges.GitLab, forges.BitbucketCloud]
+services = pytest.mark.parametrize("kind", SERVICES)
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def in_ci(shop, request, tmp_path, env, **inputs):
     return job, job.run(lines, **given, **env, SWARM_DAO_COMMENT_TOKEN=TOKEN)
 
 
-@services
+@pytest.mark.parametrize("kind", slow_after(1, SERVICES))
 def test_the_comments_advice_waives_a_finding_for_the_next_run(hosted, serve, tmp_path, model, kind):
     server = serve(kind)
     shop = hosted(server, **{server.name: {}})  # the project need not enable its forge
@@ -139,7 +141,7 @@ def guided(shop):
     return opened(shop)
 
 
-@services
+@pytest.mark.parametrize("kind", slow_after(1, SERVICES))
 def test_a_request_cannot_steer_its_review(hosted, serve, tmp_path, model, monkeypatch, kind):
     shop, ran = hosted(serve(kind)), tmp_path / "ran"
     request = guided(shop)

@@ -80,6 +80,7 @@ def test_tasks(started, number, refused):
     run(started, "export", "1", codes={0})
 
 
+@pytest.mark.slow
 def test_seats_which_only_come_one_at_a_time(started):
     def addition(number):
         return json.dumps({"type": "agent-add", "agent": {"id": f"seat-{number}", "name": "Seat", "weight": 1}})
@@ -95,6 +96,7 @@ def test_seats_which_only_come_one_at_a_time(started):
     run(started, "verify", codes={0})
 
 
+@pytest.mark.slow
 def test_every_text_at_its_limit_is_decided_and_shown(started):
     text = "".join("a" + unit * ((TEXT_BYTES // 4 - 2) // len(unit)) for unit in (" ", "\n", "`*[<", "fix-1"))
     scope = [f"src/{n}/*.py" for n in range(300)]

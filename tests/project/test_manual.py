@@ -41,6 +41,7 @@ def test_the_readmes_first_command_decides_in_a_fresh_copy(tmp_path):
     assert '"fast" has no measure' in printed
 
 
+@pytest.mark.slow
 def test_getting_started_runs_as_written(repo, home):
     (home / ".ssh").mkdir()
     make_key(home / ".ssh" / "id_ed25519")

@@ -10,6 +10,7 @@ from swarm_dao_core import InputError, RefusedError, proposal_json
 from swarm_dao_core.governance import events
 from swarm_dao_core.governance.vocabulary import AUTHORISED
 from tests.support.clones import add, configure, fork, passed, pull, remove, weight
+from tests.support.marks import slow_after
 from tests.support.panel import PROPOSAL, SEATS, ScriptedHost, make_dao, outputs, reply
 
 PAYLOADS = (weight("critic", 5), weight("delivery", 4), remove("delivery"), add("legal"), configure(quorumPercent=80))
@@ -91,7 +92,7 @@ def fork_of(dao):
     return copy
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", slow_after(10, range(60)))
 def test_in_memory(seed):
     chance, origin = random.Random(seed), make_dao()
     start(origin)
@@ -109,7 +110,7 @@ def test_in_memory(seed):
     assert view(ends[0]) == view(ends[1]) == view(ends[2])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", slow_after(1, range(3)))
 def test_with_real_git(repo, tmp_path, seed):
     chance = random.Random(seed)
     start(open_dao(repo.root, host=ScriptedHost()))

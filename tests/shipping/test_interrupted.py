@@ -2,6 +2,7 @@
 
 Each seed makes a checkout with dirty, staged, ignored and untracked files, and strikes a few steps.
 `SWARM_DAO_TEST_SEEDS=0:10` plays more seeds, and `SWARM_DAO_TEST_EVERY_STEP=1` strikes every step in every way.
+Give pytest `-m ""` to play every kind of scene.
 """
 
 import hashlib
@@ -17,6 +18,7 @@ from swarm_dao_cli import open_dao
 from swarm_dao_cli.host.places import Places
 from swarm_dao_core import RefusedError
 from swarm_dao_core.governance import events
+from tests.support.marks import slow_after
 from tests.support.mishaps import AT_GIT, AT_RENAME, struck
 from tests.support.shop import QuietHost, Shop
 
@@ -265,7 +267,7 @@ def steps_to_strike(scene, counts):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", [Ship, Merge, Rollback, RollbackOfABranch, RollbackByHand, Prune])
+@pytest.mark.parametrize("kind", slow_after(2, [Ship, RollbackByHand, Merge, Rollback, RollbackOfABranch, Prune]))
 def test_nothing_is_lost_or_claimed_and_a_second_try_ends_as_an_undisturbed_one(kind, seed, tmp_path, monkeypatch):
     world, spare, notes = tmp_path / "world", tmp_path / "spare", tmp_path / "notes"
     monkeypatch.setenv("SWARM_DAO_WORKTREES", str(world / "worktrees"))

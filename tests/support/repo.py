@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pexpect
 
+from . import warm
 from .panel import outputs
 
 SWARM_DAO = str(Path(sys.executable).with_name("swarm-dao"))
@@ -45,6 +46,7 @@ def make_home(home):
     home.mkdir(parents=True, exist_ok=True)
     (home / ".gitconfig").write_text(
         "[user]\nname = Maintainer\nemail = maintainer@example.invalid\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # or each commit starts a second git, which finds nothing to do
     )
     return home
 
@@ -82,17 +84,10 @@ class Repo:
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
-    def run(self, *args, code=0, stdin="", env=None):
-        """Run swarm-dao with no terminal, and check its exit code unless that is None."""
-        done = subprocess.run(
-            [SWARM_DAO, *map(str, args)],
-            cwd=self.root,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            env=os.environ | (env or {}),
-            check=False,
-        )
+    def run(self, *args, code=0, stdin="", env=None, cold=False):
+        """Run swarm-dao with no terminal, and check its exit code unless that is None. `cold` rules out a fork."""
+        start = warm.run_cold if cold else warm.run
+        done = start([SWARM_DAO, *map(str, args)], self.root, stdin, os.environ | (env or {}))
         assert "Traceback" not in done.stderr, done.stderr
         assert code in {None, done.returncode}, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         return done
@@ -107,6 +102,8 @@ class Repo:
         while child.expect([r"\[y/N\]", pexpect.EOF]) == 0:
             screen += child.before + child.after
             child.sendline(answer)
+        child.wait()
+        child.ptyproc.delayafterclose = 0  # it has ended
         child.close()
         assert child.exitstatus == code, screen + child.before
         return screen + child.before
