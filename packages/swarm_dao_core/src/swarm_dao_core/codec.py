@@ -52,9 +52,11 @@ def _renames(kind: type) -> dict[str, Any]:
 def _converter(*, sparse: bool) -> cattrs.Converter:
     converter = strict_converter(detailed=False)
 
+    @cache
     def reader(kind: type) -> Callable[..., Any]:
         return make_dict_structure_fn(kind, converter, _cattrs_forbid_extra_keys=True, **_renames(kind))
 
+    @cache
     def writer(kind: type) -> Callable[..., Any]:
         return make_dict_unstructure_fn(kind, converter, _cattrs_omit_if_default=sparse, **_renames(kind))
 
