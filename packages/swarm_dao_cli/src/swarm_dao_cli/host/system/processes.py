@@ -15,7 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -94,7 +94,14 @@ class Family:
 
 _FAMILIES: ContextVar[tuple[Family, ...]] = ContextVar("families", default=())
 _EVERYONE = Family()
-atexit.register(_EVERYONE.end)
+_STARTING = threading.RLock()
+
+
+@atexit.register
+def _end_everyone() -> None:
+    """The lock is never given back: a program that a job started as we left would be known to no watchdog."""
+    _STARTING.acquire(timeout=2 * _GRACE_SECONDS)
+    _EVERYONE.end()
 
 
 def current_family() -> Family:
@@ -119,7 +126,8 @@ def started(
     """A running program with unbuffered pipes, which the caller closes. `env` replaces our own environment."""
     families = (_EVERYONE, *_FAMILIES.get())
     launch = command if isinstance(command, Launch) else Launch(command, os.environ if env is None else env)
-    with _watchdog() as watch:
+    with _watchdog() as watch, ExitStack() as starting:
+        starting.enter_context(_STARTING)
         child = _spawn(
             launch.command,
             shell=isinstance(launch.command, str),
@@ -135,6 +143,7 @@ def started(
         )
         try:
             watch(child.pid)
+            starting.close()
             for family in families:
                 family.adopt(child)
             yield child
