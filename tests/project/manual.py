@@ -76,7 +76,8 @@ def tools_page():
     for tool in (*CATALOGUE, *own):
         required = tool.schema.get("required", ())
         arguments = ", ".join(f"**{name}**" if name in required else name for name in tool.schema["properties"])
-        when = " Only in OpenCode." * (tool.needs_person or tool in own) + " Only with its forge." * bool(tool.when)
+        when = " Only where the host can ask a person." * tool.needs_person + " Only in OpenCode." * (tool in own)
+        when += " Only with its forge." * bool(tool.when)
         rows.append(f"| `{tool.name}` | {_cell(tool.description)}{when} | {arguments} |\n")
     return TOOLS + "".join(rows)
 

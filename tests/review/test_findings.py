@@ -142,3 +142,31 @@ def test_another_proposal_for_the_same_change_hides_nothing_and_can_close_it(bra
     assert branch.review(ref=other).result == "passed"
     branch.commit()
     assert branch.dao.check(base="main").passed
+
+
+def test_a_finding_that_nobody_answered_for_is_asked_about_again(branch):
+    branch.review({"tracer": finds()})
+    branch.write({CART: MENDED})
+
+    assert states(branch.review({"verifier": {"say": "{}"}})) == ["open"]
+    assert states(branch.review()) == ["closed"]
+
+
+def test_new_work_is_never_filed_under_a_proposal_that_has_landed(branch):
+    branch.review()
+    branch.git("switch", "-q", "main")
+    branch.git("merge", "-q", "work")  # its record stays untracked
+    branch.git("switch", "-qc", "more")
+    branch.write({CART: MENDED})
+
+    assert branch.review().proposal.name == "2"
+
+
+def test_the_hook_says_when_a_review_is_left_out_of_its_commit(branch):
+    branch.write({"vault/lock.py": "LOCKED = False\n"})
+    branch.review()
+    branch.git("add", "vault")
+
+    assert "git add .dao/log" in branch.run("check", "--staged").stderr
+    branch.git("add", ".dao")
+    assert "git add" not in branch.run("check", "--staged").stderr

@@ -49,10 +49,10 @@ _RUN: _Table = {
     "copy": ("--copy", _MANY, "PATH", "An ignored file that worktrees need, such as .env. Repeatable."),
     "budget": ("--budget", str, None, 'Dollars, tokens or time: 5, "200k tokens", 30m, or "5, 30m".'),
     "topology": ("--topology", str, None, "A preset for concurrency, rounds and budget. Else distributed-coding."),
-    "network": (" /--no-network", bool, None, "Deny workers the network."),
+    "network": (" /--no-network", bool, None, "Take away the workers' web tools."),
     "pr": ("--pr", bool, None, "Push a verified branch, and open its pull request."),
     "forge": ("--forge", str, None, "github, gitlab or bitbucket, if several are enabled."),
-    "dry_run": ("--dry-run", bool, None, "Stop after the preflight."),
+    "dry_run": ("--dry-run", bool, None, "Stop after the preflight and the baseline."),
 }
 
 

@@ -84,6 +84,9 @@ def effect_of(edited: Iterable[str], lines: Iterable[tuple[str, str]], watch: Wa
 
 def _is_for_a_person(command: Command) -> bool:
     words = _our_arguments(command)
+    as_a_person = any(word.partition("=")[0] in {"--key", "--widen"} for word in words)
+    if as_a_person and words[:1] in (["resume"], ["rollback"]):
+        return True
     return words[:1] in (["approve"], ["waive"]) or words[:2] in (["approvers", "add"], ["approvers", "remove"])
 
 

@@ -46,7 +46,7 @@ def runs_command(
 
 
 def inspect_command(ref: RunRef = None, as_json: Json = False) -> None:
-    """Show a run: its tasks as a graph, checks, security gate and cost."""
+    """Show a run: its tasks as a graph, checks, review and cost."""
     if as_json:
         print_json(stored.inspect(open_session(), ref))
     else:

@@ -186,7 +186,7 @@ class GitClone(Branches):
         try:
             git(self.top, "push", "--quiet", *lease, "--", branch.remote, f"{commit}:{ref}")
         except DaoError as error:
-            step = f"If {branch.name} has moved, run `git fetch {branch.remote}` and approve what it holds now."
+            step = f"If {branch.name} has moved or gone, run `git fetch --prune {branch.remote}`, and look at it again."
             raise RefusedError(f"Nothing was recorded, since {error.cause}", step) from error
 
     def fetch(self) -> None:

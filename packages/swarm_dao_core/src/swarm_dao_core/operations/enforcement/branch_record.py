@@ -115,5 +115,7 @@ def write_record(
         return None, "Its record is staged. Commit that, with the change if it is not yet committed."
     if push:
         return commit, f"It is pushed to {branch.remote}/{branch.name} as {commit[:12]}, so its check runs again."
-    send = f" Push it: `git push {branch.remote} {shlex.quote(branch.name)}`." * bool(branch.remote)
+    is_shared = clone.branch(f"refs/remotes/{branch.remote}/{branch.name}") is not None
+    way = "Push it" if is_shared else "Merge it here, or else push it for a pull request"
+    send = f" {way}: `git push {branch.remote} {shlex.quote(branch.name)}`." * bool(branch.remote)
     return commit, f"It is commit {commit[:12]} on {branch.name}.{send}"

@@ -10,11 +10,12 @@ from swarm_dao_core.enforcement.check.part import DAMAGED_RECORD, Critical, Part
 from swarm_dao_core.enforcement.guard import Grants, Ruling, judge, needs_grant
 from swarm_dao_core.enforcement.owners import places
 from swarm_dao_core.governance.change import ChangedFile
-from swarm_dao_core.governance.config import Config
+from swarm_dao_core.governance.config import LOG_FOLDER, Config
 from swarm_dao_core.governance.events import Reviewed
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.record.summary import Query
+from swarm_dao_core.text import listing
 
 from . import parts
 from .guard import Guard
@@ -88,9 +89,15 @@ def _excused(dao: Context, staged: Part, base: str | None) -> dict[str, str | No
 
     if base:
         brought: list[Proposal] = [folded.proposal for folded in whole.records.brought() if folded.proposal]
-        for proposal in (*brought, *unsaved_proposals(dao, whole)):
+        unsaved = unsaved_proposals(dao, whole)
+        for proposal in (*brought, *unsaved):
             for review in () if proposal.ending else proposal.happened(Reviewed):
                 allow(review.files, proposal.name)
+        if left_out := [it.name for it in unsaved if it.name in excused.values()]:
+            dao.note(
+                f"The review of proposal {listing(left_out)} is not in this commit, so no approver will see it or its "
+                f"findings. Commit it too: `git add {LOG_FOLDER}`."
+            )
     approvals = [approval for approval in brought_approvals(whole, dao.project.watch) if not approval.lack]
     for approval in approvals:  # its files may be committed one at a time
         allow(approval.files, approval.proposal)

@@ -15,6 +15,7 @@ from swarm_dao_core.enforcement.check.cover import Cover, covers_of, matched
 from swarm_dao_core.enforcement.check.landing import landing_of
 from swarm_dao_core.enforcement.clone import Clone
 from swarm_dao_core.enforcement.findings import Against, findings_against, unmended_ids
+from swarm_dao_core.enforcement.landed import landings
 from swarm_dao_core.enforcement.owners import missing
 from swarm_dao_core.governance.change import ChangedFile, Override, change_hash
 from swarm_dao_core.governance.config import Config, in_a_log
@@ -71,7 +72,12 @@ class Waiting:
         """The proposal that was named, or else the branch's, even if that has been rejected."""
         if self._ref is not None:
             return ledger.show(self.dao, self._ref)
-        return proposal_for(self.brought, self.part.landing.changes, self.part, self.place.head_name)
+        candidates = [it for it in self.brought if not self._is_done(it)]
+        return proposal_for(candidates, self.part.landing.changes, self.part, self.place.head_name)
+
+    def _is_done(self, proposal: Proposal) -> bool:
+        """Whether the base already has its work. A late file of its record may still ride along with other work."""
+        return not proposal.ending and bool(landings(self.clone, self.place.base, [proposal]))
 
     @cached_property
     def hidden_end(self) -> str:

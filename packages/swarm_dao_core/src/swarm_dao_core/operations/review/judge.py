@@ -114,7 +114,7 @@ class _Judge:
             models=tuple(
                 Reader(role=role, model=model_label(it) or "") for role, it in case.models.items() if role in readers
             ),
-            asked=self._asked if was_read and not gaps else "",
+            asked=self._asked if was_read and not gaps and not self._passed_over(reading) else "",
             faults=tuple(dict.fromkeys(one_line(fault, 1000) for fault in faults)),
             unverified=why,
             not_reviewed=tuple(reading.not_reviewed),
@@ -123,6 +123,11 @@ class _Judge:
         )
         notes = self._notes(reading, may_read=may_read)
         return Judgement(event, sorted(standing, key=lambda it: it.weight), notes, calls)
+
+    def _passed_over(self, reading: Reading) -> bool:
+        """Whether nobody answered for a blocking finding, so that the same change must be read again."""
+        owed = (it.id for it in self._earlier if it.blocks and it.change != self._case.version)
+        return bool(reading.heard) and any(name not in {*reading.answers(), *self._waived} for name in owed)
 
     def _known_faults(self) -> Sequence[str]:
         """A review that runs no check must not wipe out what they had against this very change."""

@@ -258,7 +258,11 @@ def _next_step(dao: Context, change: Waiting, found: Review, *, here: bool) -> s
     step = advise("Its critical files need the approval of {}: {}.", " and ".join(after.needs), approve)
     # Once it is committed on the default branch, it is no longer a change.
     on_the_base = change.place.base_name == "HEAD"
-    commit = "Stage it with .dao/log, and commit it only once it is approved." if on_the_base else "Commit it."
+    commit = (
+        "Stage it with .dao/log, and commit it only once it is approved."
+        if on_the_base
+        else "Commit it, with .dao/log."
+    )
     return sentences(commit * (here and change.place.checked_out and not recorded.checks_skipped), step)
 
 
