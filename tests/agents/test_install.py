@@ -156,7 +156,7 @@ def test_bitbuckets_job_is_pinned_and_is_still_ours_when_the_pin_moves(repo):
 
 @pytest.fixture
 def examine(repo, tmp_path, monkeypatch):
-    """Doctor reads these two hosts' settings, and only needs to find their programs."""
+    """Doctor reads these two hosts' settings. Their programs answer nothing."""
     repo.write({".dao/config.json": '{"mode": "enforce"}'})
     install(repo.root, HOSTS)
     for name in ("claude", "gemini"):
@@ -170,9 +170,10 @@ def test_doctor_tries_each_guard(repo, examine, home):
     assert "--skip-trust" in examine("gemini").detail
     (home / ".gemini").mkdir()
     (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(repo.root.parent): "TRUST_FOLDER"}))
-    assert [(found.status, "denied a trial edit" in found.detail) for found in map(examine, HOSTS)] == [
-        ("ok", True)
-    ] * 3
+    for found in map(examine, ("codex", "gemini")):
+        assert (found.status, "denied a trial edit" in found.detail) == ("ok", True)
+    silent = examine("claude")
+    assert (silent.status, f"accepts {CLAUDE} is unknown" in silent.detail) == ("warning", True)
 
 
 @pytest.mark.parametrize(

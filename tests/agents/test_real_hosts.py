@@ -7,7 +7,9 @@ from unittest.mock import patch
 
 import pytest
 
-from swarm_dao_cli.agents import codex_trust
+from swarm_dao_cli import open_dao
+from swarm_dao_cli.agents import claude, codex_trust
+from swarm_dao_cli.agents.health import diagnose_host
 from swarm_dao_core.governance.events import Reviewed
 from tests.support.agents import Agents
 from tests.support.governed import LOGIN
@@ -106,3 +108,24 @@ def test_doctor_names_a_hook_that_codex_would_skip(shop, tmp_path):
 
         assert diagnosis()["status"] == "ok"
         assert REFUSED in host.run(host.write(NEW), cwd=shop.root).results[0]
+
+
+@pytest.mark.parametrize("host", ["claude"], indirect=True)
+@pytest.mark.parametrize(
+    ("more", "loads"),
+    [
+        ({"cleanupPeriodDays": "30"}, False),
+        ({"permissions": {"allow": "Bash"}}, False),
+        ({"permissions": {"allow": ["bash(", 3]}}, True),
+    ],
+)
+def test_doctor_fails_just_the_settings_that_claude_ignores(host, shop, more, loads):
+    file = shop.root / ".claude/settings.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | more))
+
+    with patch.dict(os.environ, host.env):
+        found = diagnose_host(claude.HOST, open_dao(shop.root), shop.root)
+    assert not host.model.requests
+    run(host, host.write(shop.root / NEW))
+
+    assert (found.status, (shop.root / NEW).exists()) == (("ok", False) if loads else ("failed", True)), found

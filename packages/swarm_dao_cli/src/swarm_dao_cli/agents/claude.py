@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 
 def _gaps(root: "Path") -> Iterator[Diagnosis]:
-    from .settings_files import settings_in  # noqa: PLC0415 - only for doctor
+    from .claude_settings import rejections  # noqa: PLC0415 - only for doctor
+    from .settings_files import settings_in  # noqa: PLC0415
 
+    yield from rejections(root, HOST.hooks_file)
     users = root / (os.environ.get("CLAUDE_CONFIG_DIR") or root.home() / ".claude") / "settings.json"
     layers = {file: settings_in(file) for file in (root / ".claude/settings.local.json", root / HOST.hooks_file, users)}
     deciding = next((file for file, settings in layers.items() if "disableAllHooks" in settings), None)

@@ -41,7 +41,7 @@ def diagnose_host(host: CodingHost, dao: Context, root: Path) -> Diagnosis:
         return Diagnosis(status, " ".join(it.detail for it in found), " ".join(dict.fromkeys(it.fix for it in found)))
     if not enforcing:
         return Diagnosis("ok", "Its hooks and tools are set up. The mode is not enforce, so nothing is refused.")
-    unseen = "" if shutil.which(host.name) else f" {host.title} is not on the PATH, so its own settings were not read."
+    unseen = "" if shutil.which(host.name) else f" {host.title} is not on the PATH, so whether it loads it is unknown."
     return Diagnosis("ok", f"The hook in {host.hooks_file} denied a trial edit.{unseen} {host.limit}")
 
 
