@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -189,3 +191,20 @@ def test_doctor_fails_a_guard_that_would_not_fire(repo, examine, host, file, old
     repo.write({file: (repo.root / file).read_text().replace(old, new, 1) if old else new})
     found = examine(host)
     assert (found.status, said in found.detail) == ("failed", True)
+
+
+@pytest.mark.parametrize(("own", "again"), [(None, False), (None, True), ("#!/bin/sh\necho mine\n", False)])
+def test_uninstall_finds_the_hook_that_the_pre_commit_framework_moved(repo, own, again):
+    hooks = repo.root / ".git/hooks"
+    repo.write({".git/hooks/pre-commit": own} if own else {})
+    install(repo.root, ["git"])
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=repo.root, check=True)
+    frameworks = (hooks / "pre-commit").read_text()
+    if again:
+        install(repo.root, ["git"])
+
+    [outcome] = uninstall(repo.root)
+
+    assert hooks / "pre-commit.legacy" in [edit.file for edit in outcome.edits]
+    left = {file.name: file.read_text() for file in hooks.glob("pre-commit*") if file.suffix != ".sample"}
+    assert left == {"pre-commit": frameworks} | ({"pre-commit.legacy": own} if own else {})

@@ -114,7 +114,20 @@ def _checked_place(root: Path) -> tuple[Path, Path, bool]:
 
 
 def is_installed(root: Path) -> bool:
-    return is_ours(active_hook(root))
+    return bool(_restorations(active_hook(root)))
+
+
+def _restorations(hook: Path) -> list[tuple[Path, Path]]:
+    """Each copy of our hook, and where the one that it displaced is kept.
+
+    `pre-commit install` renames ours and goes on running it. What we had kept stays under its old name.
+    """
+    found = []
+    for ours in filter(is_ours, (hook.with_name(f"{hook.name}.legacy"), hook)):
+        own, first = (file.with_name(f"{file.name}.{_KEPT}") for file in (ours, hook))
+        kept = own if os.path.lexists(own) or is_ours(hook) else first
+        found.append((ours, kept))
+    return found
 
 
 def preview(root: Path, *, adding: bool) -> list[tuple[Path, str | None, str | None]]:
@@ -124,8 +137,8 @@ def preview(root: Path, *, adding: bool) -> list[tuple[Path, str | None, str | N
         return file.read_text(errors="replace") if file.is_file() else None
 
     if not adding:
-        kept = (hook := active_hook(root)).with_suffix(f".{_KEPT}")
-        return [(hook, text(hook), text(kept)), (kept, text(kept), None)]
+        pairs = _restorations(active_hook(root))
+        return [it for ours, kept in pairs for it in ((ours, text(ours), text(kept)), (kept, text(kept), None))]
     hook, kept, private = _checked_place(root)
     ours = _script(private=private).decode(errors="replace")
     return [(hook, text(hook), ours)] if is_ours(hook) else [(hook, text(hook), ours), (kept, None, text(hook))]
@@ -146,11 +159,10 @@ def install(root: Path) -> Hook:
 def uninstall(root: Path) -> Path | None:
     """Remove our hook and put the user's back. Gives its path, or None if ours was not there."""
     hook, _ = _place(root)
-    if not is_ours(hook):
-        return None
-    kept = hook.with_name(f"{hook.name}.{_KEPT}")
-    if os.path.lexists(kept):
-        kept.replace(hook)
-    else:
-        hook.unlink()
-    return hook
+    removed = None
+    for removed, kept in _restorations(hook):
+        if os.path.lexists(kept):
+            kept.replace(removed)
+        else:
+            removed.unlink()
+    return removed
