@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -208,3 +209,16 @@ def test_uninstall_finds_the_hook_that_the_pre_commit_framework_moved(repo, own,
     assert hooks / "pre-commit.legacy" in [edit.file for edit in outcome.edits]
     left = {file.name: file.read_text() for file in hooks.glob("pre-commit*") if file.suffix != ".sample"}
     assert left == {"pre-commit": frameworks} | ({"pre-commit.legacy": own} if own else {})
+
+
+def test_install_and_doctor_name_the_files_that_git_ignores_with_a_cure_that_works(repo, examine):
+    assert "Git ignores" not in repo.run("install", "claude", "opencode").stdout
+    repo.write({".gitignore": ".claude/\n"})
+
+    said, found = repo.run("install", "claude").stdout, examine("claude")
+
+    cure = re.search("`git (add -f .+?)`", said)[1]
+    assert f"Git ignores {CLAUDE}" in found.detail
+    assert cure in found.fix
+    repo.git(*cure.split())
+    assert "Git ignores" not in repo.run("install", "claude").stdout + examine("claude").detail

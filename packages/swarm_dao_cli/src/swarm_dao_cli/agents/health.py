@@ -3,20 +3,22 @@
 import json
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from swarm_dao_cli.host.diagnosis import Diagnosis, worst
+from swarm_dao_cli.host.git.run import split_paths, try_git
 from swarm_dao_cli.host.system.processes import run_command
 from swarm_dao_core.governance.config import LOG_FOLDER, Mode
 from swarm_dao_core.operations import settings
 from swarm_dao_core.operations.context import Context
-from swarm_dao_core.text import one_line
+from swarm_dao_core.text import listing, one_line
 
 from .coding_host import SERVER, SERVER_COMMAND, CodingHost
-from .settings_files import HOOK_PROGRAM, has_hooks, our_handlers, setting, settings_in, text_in, unread_form
+from .settings_files import HOOK_PROGRAM, has_hooks, our_handlers, parts_of, setting, settings_in, text_in, unread_form
 
 _PATIENCE_SECONDS = 60
 _TRIAL = f"{LOG_FOLDER}/trial"  # which no grant opens
@@ -34,6 +36,7 @@ def diagnose_host(host: CodingHost, dao: Context, root: Path) -> Diagnosis:
     found += _trial(host, root, install) if enforcing else ()
     if not has_hooks(written, host):
         found.append(Diagnosis("warning", f"The hooks in {host.hooks_file} are not this release's.", install))
+    found += ignored_files(root, (part.file for part in parts_of(host)))
     if shutil.which(host.name):  # a teammate's host has its own settings, elsewhere
         found += host.gaps(root)
     if found:
@@ -49,6 +52,14 @@ def unread_files(host: CodingHost, root: Path) -> Iterator[Diagnosis]:
     for file in dict.fromkeys((host.hooks_file, host.servers_file)):
         if file.endswith(".json") and (form := unread_form(host, text_in(root / file))):
             yield Diagnosis("failed", f"{file} has {form}, so {host.title} cannot read it.", "Save it as plain JSON.")
+
+
+def ignored_files(root: Path, files: Iterable[str]) -> Iterator[Diagnosis]:
+    """Those that `git add` would pass over. One that is tracked already is not among them."""
+    asked = os.fsencode("\0".join(dict.fromkeys(files)))
+    if ignored := split_paths(try_git(root, "check-ignore", "--stdin", "-z", stdin=asked)):
+        detail = f"Git ignores {listing(ignored, 3)}, which your team will therefore not get."
+        yield Diagnosis("warning", detail, f"Run `git add -f {shlex.join(ignored)}` in the project's root.")
 
 
 def _program(host: CodingHost, root: Path, install: str) -> Iterator[Diagnosis]:

@@ -1,5 +1,6 @@
 """`install` and `uninstall`: every host is planned before any is changed, so that a bad file stops it all."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -22,7 +23,7 @@ from swarm_dao_opencode.tools import agents_and_commands
 from . import ci_job
 from .all_hosts import HOSTS
 from .coding_host import CodingHost
-from .health import unread_files
+from .health import ignored_files, unread_files
 from .opencode import installer_for, rehearsed, remember_scripts
 from .receipts import Edit, Receipts
 from .settings_files import parts_of
@@ -32,12 +33,16 @@ _OPENCODE_SIGNS = (".opencode", "opencode.json", "opencode.jsonc")
 
 
 class Outcome(NamedTuple):
-    """What became of one host. `problem` is why it is not set up, and `next_step` what is left for a person."""
+    """What became of one host. `problem` is why it is not set up, and `next_step` what is left for a person.
+
+    `ignored` says which of its files git ignores, and the cure.
+    """
 
     host: str
     edits: list[Edit]
     problem: str = ""
     next_step: str = ""
+    ignored: str = ""
 
 
 class _Plan(NamedTuple):
@@ -91,7 +96,15 @@ class _Setup:
         plans = list(map(self._plan, names))
         for plan in () if dry_run else plans:
             plan.carry_out()
-        return [plan.outcome for plan in plans]
+        return [self._with_ignored(plan.outcome) for plan in plans]
+
+    def _with_ignored(self, outcome: Outcome) -> Outcome:
+        if not self._adding or outcome.host == "git":
+            return outcome
+        files = [os.path.relpath(edit.file, self._root) for edit in outcome.edits if edit.after is not None]
+        files += [part.file for part in parts_of(HOSTS[outcome.host])] if outcome.host in HOSTS else []
+        ignored = next(ignored_files(self._root, files), None)
+        return outcome._replace(ignored=f"{ignored.detail} {ignored.fix}") if ignored else outcome
 
     def _plan(self, name: str) -> _Plan:
         planners = {"opencode": self._opencode, "git": self._git, "ci": self._ci}

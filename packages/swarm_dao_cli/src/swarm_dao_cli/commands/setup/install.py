@@ -58,7 +58,8 @@ def _report(places: Places, outcomes: list[setup.Outcome], step: str, *, dry_run
         say("Nothing of ours is installed here.")
     if any(outcome.edits and outcome.host != "git" for outcome in outcomes):
         config = places.dao / "config.json"
-        needs = "Commit these files for your team."
+        forced = ", after the `git add -f` above" * any(outcome.ignored for outcome in outcomes)
+        needs = f"Commit these files for your team{forced}."
         if config.is_file() and may_enforce(config.read_bytes()):
             needs += " Once the base is in enforce mode, that needs `swarm-dao approve`."
         step = f"{needs} {step}"
@@ -75,7 +76,8 @@ def _lines(outcome: setup.Outcome, *, dry_run: bool) -> list[str]:
     if more := outcome.edits[_MOST_LISTED:]:
         lines.append(f"  and {len(more)} more, which --json lists")
     said = f"{outcome.problem} {outcome.next_step}".strip()
-    return lines + (wrapped("", said, 2) if said else [])
+    lines += wrapped("", said, 2) if said else []
+    return lines + ([printable(f"  {outcome.ignored}")] if outcome.ignored else [])  # unwrapped, to be copied
 
 
 def _as_json(places: Places, outcome: setup.Outcome) -> dict[str, object]:
@@ -83,4 +85,5 @@ def _as_json(places: Places, outcome: setup.Outcome) -> dict[str, object]:
         {"path": os.path.relpath(edit.file, places.root), "action": edit.action, "diff": edit.diff}
         for edit in outcome.edits
     ]
-    return {"host": outcome.host, "files": files, "problem": outcome.problem or None, "nextStep": outcome.next_step}
+    step = f"{outcome.next_step} {outcome.ignored}".strip()
+    return {"host": outcome.host, "files": files, "problem": outcome.problem or None, "nextStep": step}
