@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarm_dao_cli import open_dao
+from swarm_dao_cli import install, open_dao
 from swarm_dao_cli.agents import hook
 from swarm_dao_cli.agents.all_hosts import HOSTS
 from swarm_dao_cli.agents.settings_files import hook_groups
@@ -230,3 +230,12 @@ def test_a_long_list_is_cut_and_says_so(repo):
     said = bearings(open_dao(repo.root))
     assert "294 more" in said
     assert most_tokens(said) < 180  # which leaves each other list its 60
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_denial_names_the_tool_only_where_our_server_is_installed(shop, host):
+    tool, given = HOSTS[host].sample_edit(LOGIN)
+    call = {"tool_name": tool, "tool_input": given}
+    assert "Run `swarm-dao decide" in str(answer(shop.root, call, host))
+    install(shop.root, [host])
+    assert "Run the tool `dao_decide` (if you lack it, `swarm-dao decide" in str(answer(shop.root, call, host))

@@ -129,3 +129,9 @@ def test_doctor_fails_just_the_settings_that_claude_ignores(host, shop, more, lo
     run(host, host.write(shop.root / NEW))
 
     assert (found.status, (shop.root / NEW).exists()) == (("ok", False) if loads else ("failed", True)), found
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_the_command_says_why_it_cannot_decide_in_codexs_sandbox(host):
+    [said] = run(host, host.shell('swarm-dao decide "Add login"')).results
+    assert all(words in " ".join(said.split()) for words in ("/.git/swarm-dao", "is read-only", "`dao_decide`")), said

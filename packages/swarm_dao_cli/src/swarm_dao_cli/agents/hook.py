@@ -7,17 +7,20 @@ import _thread
 import gc
 import json
 import os
+import re
 import sys
 import time
+from contextlib import suppress
 
 from swarm_dao_cli.host.enforcement.quick_guard import QuickGuard, config_of, project_around
+from swarm_dao_core.advice import Command, Option, reworded
 from swarm_dao_core.enforcement.effect import Effect, may_enforce
 from swarm_dao_core.errors import DaoError
 from swarm_dao_core.text import one_line
 
 from . import payloads
 from .all_hosts import HOSTS
-from .coding_host import CodingHost, Json
+from .coding_host import SERVER, CodingHost, Json
 
 # ruff: noqa: PLC0415
 
@@ -61,9 +64,20 @@ class Hook:
             self._places.append(payloads.folder_of(self._payload))
             return self._greet() if payloads.starts_session(self._payload) else self._judge()
         except DaoError as error:
-            return self._say(f"Swarm DAO refused this: {error.message}")
+            return self._say(f"Swarm DAO refused this: {reworded(error.message, self._word)}")
         except Exception as error:  # noqa: BLE001 - every host takes a crash for a yes
             return self.unable(f"{type(error).__name__}: {one_line(str(error))}")
+
+    def _word(self, part: Command | Option) -> str:
+        """The tool works where the command may not: a host's sandbox can make .git read-only for its shell."""
+        if isinstance(part, Command) and part.name == "decide" and any(map(self._has_server, self._roots())):
+            return f"the tool `dao_decide` (if you lack it, {part})"
+        return str(part)
+
+    def _has_server(self, root: str) -> bool:
+        with suppress(OSError), open(os.path.join(root, self._host.servers_file), "rb") as file:  # noqa: PTH118, PTH123
+            return bool(re.search(rf'"{SERVER}"\s*:|\[mcp_servers\.{SERVER}\]'.encode(), file.read()))
+        return False
 
     def unable(self, why: str) -> Json:
         if not any(may_enforce(config_of(root)) for root in self._roots()):

@@ -1,5 +1,6 @@
 """The record on disk: `.dao/log`, with its index and its lock."""
 
+import errno
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -103,6 +104,13 @@ def _writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno == errno.EROFS:
+            raise RecordError(
+                f"The record cannot be written: {error.filename or 'its folder'} is read-only here. "
+                "What was there is unharmed.",
+                "A coding agent's sandbox, such as Codex's, does that to .git. There, call the tool, such as "
+                "`dao_decide`, in place of the command. Otherwise run it where the repository can be written.",
+            ) from error
         raise RecordError(
             f"The record cannot be written: {error.strerror}. What was there is unharmed.",
             "Check the disk's free space and your rights to .dao, then try again.",
