@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from swarm_dao_core.errors import ModelError
+from swarm_dao_core.errors import ModelError, RateLimitedError
 from swarm_dao_core.governance.ballot import Usage
 from swarm_dao_core.sandbox.choice import Confinement, Sandbox
 
@@ -22,6 +22,7 @@ class Question(NamedTuple):
     An agent that `may_edit` changes files and runs commands in `folder`, inside its `confinement`. Any other reads a
     clean copy of the commit `under_review`, or else of the project.
     `timeout` is in seconds; None leaves it to the host. `needs_room` says that the last reply was cut off.
+    An agent that can limit its own spending stops at `dollars_left`.
     """
 
     role: str
@@ -37,6 +38,7 @@ class Question(NamedTuple):
     confinement: Confinement | None = None
     under_review: UnderReview | None = None
     needs_room: bool = False
+    dollars_left: float | None = None
 
     @property
     def prompt(self) -> str:
@@ -54,6 +56,30 @@ class Answer(NamedTuple):
 class BilledError(ModelError):
     """A call that gave no answer and still took tokens, as a refusal does."""
 
-    def __init__(self, cause: str, next_step: str = "", *, usage: Usage) -> None:
+    def __init__(self, cause: str, next_step: str = "", *, usage: Usage | None = None) -> None:
         super().__init__(cause, next_step)
-        self.usage = usage
+        self.usage = usage or Usage()
+
+
+class SpentError(BilledError):
+    """The agent stopped itself at `dollars_left`."""
+
+
+class BilledRateLimitError(RateLimitedError, BilledError):
+    """A rate limit that an agent met partway through its turn."""
+
+
+def billed(error: ModelError, usage: Usage) -> ModelError:
+    """The same failure, with what it took in all."""
+    if not (usage.tokens or usage.cost):
+        return error
+    if isinstance(error, RateLimitedError):
+        error = BilledRateLimitError(error.cause, error.next_step, retry_after=error.retry_after)
+    elif not isinstance(error, BilledError):
+        error = BilledError(error.cause, error.next_step)
+    error.usage = usage
+    return error
+
+
+def bills(error: ModelError) -> list[Usage]:
+    return [error.usage] if isinstance(error, BilledError) else []

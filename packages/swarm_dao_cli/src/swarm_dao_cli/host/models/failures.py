@@ -9,7 +9,8 @@ from swarm_dao_cli.host.sandbox.agents import with_leave
 from swarm_dao_core import limits
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.errors import ModelError, RateLimitedError
-from swarm_dao_core.panel.question import BilledError, Question
+from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.panel.question import BilledError, Question, billed, bills
 from swarm_dao_core.text import one_line, uncoloured
 
 _NO_CREDIT = re.compile(
@@ -66,7 +67,9 @@ def fit_to_keep(error: ModelError, mask: Callable[[str], str]) -> ModelError:
     cause = one_line(mask(error.cause).replace(f"{Path.home()}{os.sep}", f"~{os.sep}"), 300)
     cause += "" if cause.endswith((".", "…", "!", "?")) else "."
     if isinstance(error, RateLimitedError):
-        return RateLimitedError(cause, error.next_step, retry_after=error.retry_after)
+        return billed(
+            RateLimitedError(cause, error.next_step, retry_after=error.retry_after), total_usage(bills(error))
+        )
     if isinstance(error, BilledError):
-        return BilledError(cause, error.next_step, usage=error.usage)
+        return type(error)(cause, error.next_step, usage=error.usage)
     return ModelError(cause, error.next_step)

@@ -7,8 +7,8 @@ import attrs
 from swarm_dao_core.diff import Change
 from swarm_dao_core.enforcement.findings import waived_ids
 from swarm_dao_core.enforcement.scope import widened_paths
-from swarm_dao_core.errors import BlockedError, DaoError, RateLimitedError
-from swarm_dao_core.governance.ballot import total_usage
+from swarm_dao_core.errors import BlockedError, DaoError, ModelError, RateLimitedError
+from swarm_dao_core.governance.ballot import Usage, total_usage
 from swarm_dao_core.governance.findings import Finding
 from swarm_dao_core.governance.proposal import Proposal
 from swarm_dao_core.governance.seat import VERIFIER
@@ -20,7 +20,7 @@ from swarm_dao_core.operations.review.case import Case
 from swarm_dao_core.operations.review.checker import Baseline, Checker, InstallError
 from swarm_dao_core.operations.review.judge import Judgement, judge, keep
 from swarm_dao_core.operations.review.tampering import Watchman
-from swarm_dao_core.panel.question import Answer, Question
+from swarm_dao_core.panel.question import Answer, Question, billed, bills
 from swarm_dao_core.ports import Progress
 from swarm_dao_core.review.checks import CheckResult, failed, fingerprint
 from swarm_dao_core.review.diff_rules import conflict_faults, is_out_of_reach, outside_scope, scope_faults, weakenings
@@ -34,10 +34,15 @@ from swarm_dao_core.text import one_line
 COVERED = "A test, old or new, covers it"
 """The criterion of `fix` that code checks itself."""
 _FIRST_WAIT, _LONGEST_WAIT = 15.0, 600.0
+_LEAST_DOLLARS = 0.01  # another task may have spent the rest since this one was let start
 
 
 class OutOfBudgetError(BlockedError):
-    """The run may spend no more."""
+    """The run may spend no more. `usage` is what the call that found this out had taken."""
+
+    def __init__(self, cause: str, next_step: str = "", *, usage: Usage | None = None) -> None:
+        super().__init__(cause, next_step)
+        self.usage = usage or Usage()
 
 
 def fault(lines: Sequence[str], feedback: str = "", *, error: str = "") -> JournalEntry:
@@ -116,16 +121,25 @@ class RunContext:
     def ask(self, question: Question) -> Answer:
         """Put a question, waiting out a rate limit for as long as the budget has time."""
         wait = _FIRST_WAIT
+        lost: list[Usage] = []  # on tries that a rate limit cut short
+        question = question._replace(network=question.network and self.setup.network)
         while True:
+            left = self.setup.budget.dollars - sum(call.cost or 0 for call in (*self.run.calls, *lost))
             try:
-                return self.dao.ask(question._replace(network=question.network and self.setup.network))
+                answer = self.dao.ask(question._replace(dollars_left=max(left, _LEAST_DOLLARS)))
             except RateLimitedError as error:
+                lost += bills(error)
                 pause = wait if error.retry_after is None else max(error.retry_after, 1)
                 if pause >= self.seconds_left():
-                    raise OutOfBudgetError(f"A rate limit outlasts the budget's time. {error.cause}") from error
+                    cause = f"A rate limit outlasts the budget's time. {error.cause}"
+                    raise OutOfBudgetError(cause, usage=total_usage(lost)) from error
                 self.dao.note(f"The {question.role} met a rate limit, and waits {duration(pause)}.")
                 self.space.sleep(pause)
                 wait = min(wait * 2, _LONGEST_WAIT)
+            except ModelError as error:
+                raise billed(error, total_usage([*lost, *bills(error)])) from None
+            else:
+                return answer._replace(usage=total_usage([*lost, answer.usage])) if lost else answer
 
     def baseline(self) -> JournalEntry:
         taken = self.checker.take_baseline()

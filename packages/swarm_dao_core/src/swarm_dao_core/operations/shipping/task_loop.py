@@ -7,9 +7,9 @@ import attrs
 
 from swarm_dao_core.diff import project_changes
 from swarm_dao_core.errors import DaoError, ModelError
-from swarm_dao_core.governance.ballot import Usage
+from swarm_dao_core.governance.ballot import Usage, total_usage
 from swarm_dao_core.governance.seat import FIXER, WORKER
-from swarm_dao_core.panel.question import Question
+from swarm_dao_core.panel.question import Question, SpentError, bills
 from swarm_dao_core.ports import Progress
 from swarm_dao_core.review.checks import fingerprint
 from swarm_dao_core.sandbox.choice import Confinement
@@ -135,10 +135,12 @@ class TaskLoop:
         try:
             answer = context.ask(question._replace(confinement=Confinement(context.setup.sandbox, worktree.top)))
             entry = attrs.evolve(self._said(work, role, answer.text), usage=answer.usage)
+        except (SpentError, OutOfBudgetError) as error:
+            entry = JournalEntry(move=Move.STOP, detail=str(error), usage=error.usage)
         except ModelError as error:
             said = f"The {role} failed: {error.cause} {context.checker.what_to_allow(error.cause, has_network=True)}"
             crash = fault([said.strip()], work.feedback[:8000], error=fingerprint(error.cause))
-            entry = attrs.evolve(crash, usage=Usage())
+            entry = attrs.evolve(crash, usage=total_usage(bills(error)))
         except DaoError as error:
             entry = JournalEntry(move=Move.STOP, detail=str(error), usage=Usage())
         commit = worktree.snapshot(_start(work), self._message(work), context.checker.litter)

@@ -11,7 +11,7 @@ from swarm_dao_cli.host.system.processes import Finished, run_command
 from swarm_dao_cli.host.system.scratch import scratch_folder
 from swarm_dao_core import limits
 from swarm_dao_core.errors import ModelError
-from swarm_dao_core.panel.question import Answer, Question
+from swarm_dao_core.panel.question import Answer, Question, SpentError, billed
 
 from .protocol import Call, Event
 from .table import AGENTS, program_of
@@ -30,9 +30,13 @@ def ask_coding_agent(question: Question, folder: Path, timeout: float, project: 
     outcome = agent.outcome(list(_events(done.stdout)), done.stderr)
     if done.timed_out:
         late = timed_out(timeout)
-        raise ModelError(f"{late.cause} {outcome.error}".strip(), late.next_step)
+        raise billed(ModelError(f"{late.cause} {outcome.error}".strip(), late.next_step), outcome.usage)
+    if outcome.spent:
+        cause = f"The budget is spent: {agent.TITLE} stopped at the ${question.dollars_left or 0:,.2f} that was left."
+        raise SpentError(cause, usage=outcome.usage)
     if done.code or outcome.text is None:
-        raise agent_failure(f"{agent.TITLE} failed: {outcome.error or _why(done)}", question, agent.SIGN_IN)
+        failure = agent_failure(f"{agent.TITLE} failed: {outcome.error or _why(done)}", question, agent.SIGN_IN)
+        raise billed(failure, outcome.usage)
     return Answer(outcome.text, outcome.usage)
 
 

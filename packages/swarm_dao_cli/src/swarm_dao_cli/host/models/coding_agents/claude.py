@@ -28,6 +28,7 @@ def start(call: Call) -> Start:
     words += ["-p", "--output-format", "json", "--no-session-persistence", "--strict-mcp-config"]
     words += ["--model", call.model] if call.model else []
     words += ["--json-schema", json.dumps(call.question.schema)] if call.question.schema else []
+    words += ["--max-budget-usd", f"{left:.6f}"] if (left := call.question.dollars_left) else []
     return Start(words, call.question.prompt, variables | NO_ATTACHMENTS)
 
 
@@ -67,9 +68,6 @@ def outcome(events: Sequence[Event], stderr: str) -> Outcome:  # noqa: ARG001
     result = next((event for event in reversed(events) if event.get("type") == "result"), None)
     if result is None:
         return Outcome()
-    if result.get("is_error") or result.get("subtype") != "success":
-        said = result.get("result") or " ".join(map(str, result.get("errors", ()))) or result.get("subtype")
-        return Outcome(error=f"{said} ({status})" if (status := result.get("api_error_type")) else str(said))
     used = total_usage(
         Usage(
             input_tokens=sum(count(tokens.get(key)) or 0 for key in _INPUT),
@@ -79,5 +77,12 @@ def outcome(events: Sequence[Event], stderr: str) -> Outcome:  # noqa: ARG001
         )
         for tokens in _table(result, "modelUsage").values()
     )
+    if result.get("subtype") == "error_max_budget_usd":
+        return Outcome(usage=used, spent=True)
+    if result.get("is_error") or result.get("subtype") != "success":
+        said = result.get("result") or " ".join(map(str, result.get("errors", ()))) or result.get("subtype")
+        return Outcome(
+            usage=used, error=f"{said} ({status})" if (status := result.get("api_error_type")) else str(said)
+        )
     structured = result.get("structured_output")
     return Outcome(json.dumps(structured, ensure_ascii=False) if structured else str(result.get("result", "")), used)

@@ -34,22 +34,23 @@ def start(call: Call) -> Start:
 
 def outcome(events: Sequence[Event], stderr: str) -> Outcome:  # noqa: ARG001
     text = error = ""
+    used = Usage()
     for event in events:
+        match event:
+            case {"type": "result", "stats": {"models": dict(models)}}:
+                used = total_usage(
+                    priced(f"google/{name}", _usage(it)) for name, it in models.items() if it.get("total_tokens")
+                )
+                if event.get("status") == "success":
+                    return Outcome(text, used)
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
                 text += piece
             case {"type": "tool_use"}:  # what came before was commentary
                 text = ""
-            case {"type": "result", "status": "success", "stats": {"models": dict(models)}}:
-                return Outcome(
-                    text,
-                    total_usage(
-                        priced(f"google/{name}", _usage(it)) for name, it in models.items() if it.get("total_tokens")
-                    ),
-                )
             case {"type": "error", "message": str(said)} | {"type": "result", "error": {"message": str(said)}}:
                 error = said
-    return Outcome(error=error)
+    return Outcome(usage=used, error=error)
 
 
 def _usage(tokens: Event) -> Usage:

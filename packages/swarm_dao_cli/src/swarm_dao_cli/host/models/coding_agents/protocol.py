@@ -38,11 +38,12 @@ class Start(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`text` is None unless the agent said that it had finished."""
+    """`text` is None unless the agent said that it had finished. `spent` says that it stopped at its budget."""
 
     text: str | None = None
     usage: Usage = Usage()
     error: str = ""
+    spent: bool = False
 
 
 def priced(model: str, usage: Usage, cache_written: int = 0) -> Usage:
