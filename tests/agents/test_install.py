@@ -222,3 +222,17 @@ def test_install_and_doctor_name_the_files_that_git_ignores_with_a_cure_that_wor
     assert cure in found.fix
     repo.git(*cure.split())
     assert "Git ignores" not in repo.run("install", "claude").stdout + examine("claude").detail
+
+
+@pytest.mark.parametrize("servers", ["{}\n", '{"mcpServers": {}}'])
+def test_uninstall_with_no_receipt_keeps_the_empty_settings_that_git_shows_were_the_teams(repo, servers):
+    repo.write({".mcp.json": servers, CLAUDE: '{"hooks": {}, "model": "x"}'})
+    repo.commit()
+    before = files(repo.root)
+    install(repo.root, HOSTS)
+    repo.commit()
+    shutil.rmtree(repo.root / ".git/swarm-dao")
+
+    uninstall(repo.root)
+
+    assert files(repo.root) == before

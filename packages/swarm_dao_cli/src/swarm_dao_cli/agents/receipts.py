@@ -7,11 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from swarm_dao_cli.host.git.run import git_bytes, try_git
 from swarm_dao_cli.host.places import Places
 from swarm_dao_cli.host.system.files import write_atomically, write_outputs
+from swarm_dao_core.errors import DaoError
 from swarm_dao_core.text import unix_lines
 
 from .settings_files import Part, text_in, unreadable
+
+_MOST_VERSIONS = 20
 
 
 class Edit(NamedTuple):
@@ -65,6 +69,10 @@ class Receipts:
             return receipt[0] if receipt and text is not None else None
         if (left := _through(file, text, [part.take for part in parts])) == text:
             return text
+        if (earlier := _committed_without(file, parts)) is not None:
+            receipt = receipt or [earlier]
+            if _through(file, earlier, [part.put for part in parts]) == text:
+                return earlier
         return (receipt[0] if receipt and _is_bare(receipt[0]) else None) if _is_bare(left) else left
 
     def apply(self, edits: list[Edit]) -> None:
@@ -77,6 +85,20 @@ class Receipts:
                 for folder in file.parents[: len(file.relative_to(self._places.root).parts) - 1]:
                     folder.rmdir()
         write_atomically(self._places.shared() / "installed.json", json.dumps(self._kept).encode(), mode=0o600)
+
+
+def _committed_without(file: Path, parts: list[Part]) -> str | None:
+    """A JSON file as git last had it without our part. It shows which empty objects were the team's own."""
+    if file.suffix != ".json":
+        return None
+    commits = try_git(file.parent, "rev-list", f"--max-count={_MOST_VERSIONS}", "HEAD", "--", file.name) or ""
+    with suppress(DaoError, UnicodeDecodeError):  # it was absent then, or unreadable
+        for commit in commits.split():
+            text = git_bytes(file.parent, "cat-file", "--filters", f"{commit}:./{file.name}").decode()
+            if _through(file, text, [part.take for part in parts]) == text:
+                _through(file, text, [part.put for part in parts])  # raises if `install` cannot have started from it
+                return text
+    return None
 
 
 def _is_bare(text: str | None) -> bool:
