@@ -236,3 +236,13 @@ def test_uninstall_with_no_receipt_keeps_the_empty_settings_that_git_shows_were_
     uninstall(repo.root)
 
     assert files(repo.root) == before
+
+
+def test_install_is_brief_and_a_dry_run_shows_every_line(repo):
+    repo.write({CLAUDE: json.dumps(OWN, indent=2), GEMINI: json.dumps(OWN, indent=2)})
+
+    whole, brief = (repo.run("install", *HOSTS, *more).stdout for more in (["--dry-run"], []))
+
+    assert whole.count("uv tool install .") == len(HOSTS)
+    assert brief.count("more lines") == 2
+    assert len(brief.splitlines()) < 35

@@ -28,7 +28,8 @@ _GUARD = (
     'cd "$CLAUDE_PROJECT_DIR" 2>/dev/null; until [ -e {config} ] || [ . -ef .. ]; do cd .. || break; done; '
     "cat {config} 2>/dev/null | LC_ALL=C tr -cd A-Za-z | grep -qi modeenforc || exit 0; "
     "echo Swarm DAO is in enforce mode, and {program} is missing or failed. "
-    "A person must install Swarm DAO, or run swarm-dao doctor. >&2; exit 2"
+    "A person must install it: clone the Swarm DAO repository, and run uv tool install . or pip install . there. "
+    "If it is installed, run swarm-dao doctor. >&2; exit 2"
 )
 _GREETING = "{program} {host} 2>/dev/null || true"
 _BEGIN, _END = "# Added by `swarm-dao install`.", "# End of what `swarm-dao install` added."

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_WORTH_REPEATING = 80  # characters of a failure
 
 
 class ProgressBoard:
@@ -24,6 +25,7 @@ class ProgressBoard:
         self._rows: dict[str, tuple[Progress, float, float | None]] = {}
         self._live: Live | None = None
         self._lock = threading.RLock()
+        self._last_failure: Progress | None = None
 
     def show(self, progress: Progress) -> None:
         with self._lock:
@@ -36,7 +38,17 @@ class ProgressBoard:
             if sys.stderr.isatty():
                 self._redraw(progress)
             elif progress.detail or not working:
-                self._line(_plain_line(progress, now - started))
+                self._line(_plain_line(self._said_once(progress), now - started))
+
+    def _said_once(self, progress: Progress) -> Progress:
+        """Every seat of a model that is signed out fails in the same long words."""
+        if progress.state != "failed":
+            return progress
+        last, is_long = self._last_failure, len(progress.detail) > _WORTH_REPEATING
+        if last and is_long and last.subject != progress.subject and last.detail.endswith(progress.detail):
+            return Progress(progress.subject, "failed", f"failed as {last.subject} did")
+        self._last_failure = progress
+        return progress
 
     def close(self) -> None:
         with self._lock:

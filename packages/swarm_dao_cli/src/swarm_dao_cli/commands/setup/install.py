@@ -23,6 +23,7 @@ Source = Annotated[
     str | None, typer.Option(metavar="URL@COMMIT", help="Where CI gets Swarm DAO. Else where this one came from.")
 ]
 _MOST_LISTED = 6
+_SHORT_LINES, _SHORT_WIDTH = 4, 100
 
 
 def install_command(hosts: Hosts = None, dry_run: DryRun = False, source: Source = None, as_json: Json = False) -> None:
@@ -72,12 +73,19 @@ def _lines(outcome: setup.Outcome, *, dry_run: bool) -> list[str]:
     for edit in outcome.edits[:_MOST_LISTED]:
         lines.append(printable(f"  {'would be ' * dry_run}{edit.action} {os.path.relpath(edit.file)}"))
         if edit.action == "changed" or (dry_run and len(outcome.edits) <= _MOST_LISTED):
-            lines += (f"    {line}" for line in diff_lines(edit.diff))
+            lines += (f"    {line}" for line in diff_lines(edit.diff if dry_run else _shortened(edit.diff)))
     if more := outcome.edits[_MOST_LISTED:]:
         lines.append(f"  and {len(more)} more, which --json lists")
     said = f"{outcome.problem} {outcome.next_step}".strip()
     lines += wrapped("", said, 2) if said else []
     return lines + ([printable(f"  {outcome.ignored}")] if outcome.ignored else [])  # unwrapped, to be copied
+
+
+def _shortened(diff: str) -> str:
+    lines = [line for line in diff.split("\n") if not line.startswith("@@")]
+    shown = [line[:_SHORT_WIDTH] + "…" * (len(line) > _SHORT_WIDTH) for line in lines[:_SHORT_LINES]]
+    more = lines[_SHORT_LINES:]
+    return "\n".join(shown + [f" and {count(len(more), 'more line')}"] * bool(more))
 
 
 def _as_json(places: Places, outcome: setup.Outcome) -> dict[str, object]:
