@@ -1,8 +1,10 @@
 """The record on disk: `.dao/log`, with its index and its lock."""
 
 import errno
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from swarm_dao_cli.host.system.files import rename_durably, write_atomically
 from swarm_dao_cli.host.system.locks import file_lock
@@ -31,7 +33,7 @@ class FileStore(Index):
     def lock(self) -> Iterator[None]:
         with ExitStack() as stack:
             if not getattr(self._thread, "locked", False):
-                with _writing():
+                with _writing(self._places.dao):
                     stack.enter_context(file_lock(self._places.local() / "lock", wait=_LOCK_WAIT_SECONDS))
                 self._thread.locked = True
                 stack.callback(setattr, self._thread, "locked", False)  # noqa: FBT003
@@ -51,7 +53,7 @@ class FileStore(Index):
 
     def settle(self, stream: str, file: str) -> None:
         folder = self._places.log / stream
-        with _writing():
+        with _writing(folder):
             rename_durably(folder / logfiles.DRAFT, folder / file)
         self.refresh(stream)
 
@@ -86,28 +88,35 @@ class FileStore(Index):
             list(pool.map(lambda file: self._write(*file), files))
 
     def _write(self, stream: str, file: str, data: bytes) -> None:
-        with _writing():
+        with _writing(self._places.log):
             write_atomically(self._places.log / stream / file, data, scratch=self._places.local())
 
     def next_number(self) -> int:
         highest = self.highest_number()
-        with _writing(), file_lock(self._places.shared() / "number.lock", wait=_LOCK_WAIT_SECONDS):
-            counter = self._places.shared() / "last-number"
+        shared = self._places.shared_path()
+        with _writing(shared), file_lock(self._places.shared() / "number.lock", wait=_LOCK_WAIT_SECONDS):
+            counter = shared / "last-number"
             last = counter.read_bytes().strip() if counter.exists() else b""
             number = max(highest, int(last) if last.isdigit() else 0) + 1
             counter.write_bytes(b"%d\n" % number)  # if a crash loses it, the index's highest stands in
         return number
 
 
+def _is_read_only(folder: Path) -> bool:
+    """A lock's failure carries no error number, so the file system is asked."""
+    with suppress(OSError, AttributeError):  # Windows has no statvfs
+        return bool(os.statvfs(folder).f_flag & os.ST_RDONLY)
+    return False
+
+
 @contextmanager
-def _writing() -> Iterator[None]:
+def _writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno == errno.EROFS:
+        if error.errno == errno.EROFS or _is_read_only(folder):
             raise RecordError(
-                f"The record cannot be written: {error.filename or 'its folder'} is read-only here. "
-                "What was there is unharmed.",
+                f"The record cannot be written: {folder} is read-only here. What was there is unharmed.",
                 "A coding agent's sandbox, such as Codex's, does that to .git. There, call the tool, such as "
                 "`dao_decide`, in place of the command. Otherwise run it where the repository can be written.",
             ) from error
