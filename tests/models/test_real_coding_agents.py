@@ -7,7 +7,7 @@ import pytest
 from swarm_dao_cli import open_dao
 from swarm_dao_core.errors import ModelError, RateLimitedError
 from swarm_dao_core.panel.brief import BALLOT_SCHEMA
-from swarm_dao_core.panel.question import Question
+from swarm_dao_core.panel.question import BilledError, Question
 from tests.support.agents import CART, EMPTY_RAISES, PYTHON, SOUND, finds, proof
 from tests.support.hosts import HOSTS
 from tests.support.hosts.base import next_step
@@ -217,3 +217,38 @@ def test_a_codex_model_that_calls_its_tools_from_javascript_has_the_same_limits(
     assert "return sum(prices)" in last.tool_results[0]
     assert ("clean_copy" in last.tool_results[1], "exec_command" in last.tool_results[1]) == (True, False)
     assert '"spawn_agent"' not in json.dumps(last.body)
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_claude_worker_stops_at_the_budget_and_its_work_is_there_to_resume(agent, shop):
+    steps = [agent.write(f"src/shop/part{number}.py", "RATE = 1\n") for number in range(9)]
+
+    def dear(request):
+        step = len(request.tool_results)
+        return Reply(tool_calls=steps[step : step + 1], usage={"input_tokens": 100_000}) if step < 9 else "Done."
+
+    agent.others = dear
+    shop.approved("src/**")
+
+    shop.run("ship", 1, "--worker", "claude/claude-sonnet-4-5", "--budget", "0.5", code=3)
+
+    run = shop.dao.inspect(1)
+    assert (run["status"], len(agent.model.requests)) == ("stopped", 2)
+    assert "The budget is spent" in json.dumps(run)
+    assert 0.5 <= run["usage"]["cost"] < 0.7
+    agent.others = lambda _request: "Done."
+    shop.run("resume", 1, "--budget", "2")
+    assert shop.git("show", f"{shop.branches()[0]}:src/shop/part0.py") == "RATE = 1"
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"], indirect=True)
+@pytest.mark.parametrize("status", [401, 429])
+def test_a_turn_that_fails_partway_still_counts_its_tokens(agent, shop, status):
+    first = Reply(tool_calls=[agent.read(CART)], usage=CACHED[agent.name])
+    refusal = failure(status, "No more.", code=status)
+    agent.others = lambda request: refusal if request.tool_results else first
+
+    with pytest.raises(BilledError) as failed:
+        shop.dao.host.ask(Question("worker", agent.name, "The brief.", "Work.", may_edit=True))
+
+    assert (failed.value.usage.input_tokens, isinstance(failed.value, RateLimitedError)) == (1000, status == 429)
