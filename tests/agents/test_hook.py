@@ -134,6 +134,7 @@ def test_a_kept_grant_ends_when_the_grant_does(shop, end, monkeypatch):
     assert open_dao(shop.root).guard([LOGIN])[0].message in refusal(shop.root)
 
 
+@pytest.mark.slow
 def test_a_kept_grant_ends_when_its_change_lands(shop):
     uid = shop.granted()
     shop.write({LOGIN: "changed\n"})
@@ -209,6 +210,7 @@ def test_a_broken_payload_or_config_denies_only_in_enforce_mode(repo, mode, deni
     assert (f"mends {CONFIG}" in refusal(repo.root, "README.md")) is denied
 
 
+@pytest.mark.slow
 def test_an_agent_starts_with_the_mode_the_paths_the_grants_and_the_findings(shop):
     shop.granted("src/auth/**")
     shop.dao().veto(shop.granted("src/payment/**"), reason="No.")

@@ -32,6 +32,7 @@ def files(root):
     return {name: found[name].is_file() and found[name].read_bytes() for name in shown}
 
 
+@pytest.mark.slow
 def test_install_finds_what_is_used_can_be_repeated_and_gives_the_old_bytes_back(repo, home):
     repo.git("remote", "add", "origin", "git@github.com:team/shop.git")
     repo.write({CLAUDE: json.dumps(OWN, indent=3), CODEX: "model = 'x' # mine", "GEMINI.md": "", "opencode.json": "{}"})
@@ -88,6 +89,7 @@ _VALUES = st.recursive(
 
 
 @given(st.dictionaries(st.text("ab"), _VALUES, min_size=1), st.sampled_from([None, 0, 2, "\t"]))
+@pytest.mark.slow
 def test_removing_undoes_adding(settings, indent):
     text = json.dumps(settings, indent=indent)
     more = json_text.added(text, ("hooks", "event"), {"x": [1]})

@@ -32,6 +32,7 @@ def doctor(repo):
     return f"{check['status']}: {check['detail']}"
 
 
+@pytest.mark.slow
 def test_a_right_panel_passes_and_doctor_knows_until_a_seat_changes(repo, server):
     assert doctor(repo).startswith("warning: This panel has never been measured")
     assert repo.json("calibrate", "--dry-run")["calls"] == 400

@@ -45,6 +45,7 @@ def server(monkeypatch):
         yield started
 
 
+@pytest.mark.slow
 def test_it_reports_both_sides_writes_nothing_and_pays_only_once(store, server):
     plan = store.json(*TWO, "--dry-run")
     assert (plan["calls"], [case["commit"] for case in plan["cases"]]) == (8, [store.bad, store.good])
@@ -98,6 +99,7 @@ def test_it_gives_up_when_nothing_answers(store, server):
     assert (measured["asked"], measured["reviewers"]["unusable"]) == (8, 4)
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_the_last_answer(store, server):
     server.script = lambda request: Reply(judging(request), delay=300 * is_plain(request.text))
     with subprocess.Popen([SWARM_DAO, *map(str, TWO)], cwd=store.root, stderr=subprocess.DEVNULL) as child:

@@ -19,6 +19,7 @@ def after_review(shop, uid=None, **review):
     return shop.refusals()
 
 
+@pytest.mark.slow
 def test_it_takes_both_the_seats_and_a_passed_review_of_these_very_contents(shop):
     uid = shop.held()
     shop.change_login()

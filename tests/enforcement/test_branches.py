@@ -34,6 +34,7 @@ def test_the_inbox_leads_step_by_step_to_a_passing_check(team):
     assert "It has every approval that it needs" in team.approver.run("show", "fix").stdout
 
 
+@pytest.mark.slow
 def test_a_held_proposal_with_no_change_yet_is_approved_on_its_branch(team):
     team.start("plan")
     uid = team.author.held()

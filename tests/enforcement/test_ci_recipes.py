@@ -93,6 +93,7 @@ merge_methods = pytest.mark.parametrize("merging", [("merge", "--no-ff", "--no-e
 
 
 @merge_methods
+@pytest.mark.slow
 def test_in_a_merge_queue_each_request_is_judged_alone_against_its_groups_base(shop, tmp_path, merging):
     found = []
     for number, (base, head) in enumerate(queue(shop, *merging), 1):

@@ -297,6 +297,7 @@ def imported_copy(shop, uid, stream):
     shop.write({f".dao/log/{stream}/{entry.file}": data})
 
 
+@pytest.mark.slow
 def test_an_imported_record_needs_a_person_even_under_full_autonomy(shop):
     shop.amended(NEVER)
     shop.publish()

@@ -102,6 +102,7 @@ def test_a_revert_has_not_landed_because_the_old_text_was_once_there(shop):
     assert [row["landed"] is None for row in shop.dao().proposals().rows] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_landed_proposal_grants_nothing_ships_nothing_and_holds_nobody_up(shop):
     dao = shop.dao()
     guard = Guard(dao)
@@ -139,6 +140,7 @@ def test_a_grant_ends_when_its_successor_is_approved_and_not_before(shop):
     assert dao.grant(1).ended
 
 
+@pytest.mark.slow
 def test_status_lists_an_override_of_the_quorum_until_it_is_reviewed(shop):
     land(shop, "merge")
     shop.git("switch", "-qc", "hotfix")

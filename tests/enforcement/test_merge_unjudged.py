@@ -21,6 +21,7 @@ def branch(shop):
     return shop.ship(WORK, shop.approved("extra"), **QUICK)["branch"]
 
 
+@pytest.mark.slow
 def test_merge_brings_no_file_of_the_branch_that_ship_started_from(shop):
     start = shop.commit()
     shop.git("switch", "-qc", "unfinished")
@@ -37,6 +38,7 @@ def test_merge_brings_no_file_of_the_branch_that_ship_started_from(shop):
     shop.dao.merge(1)
 
 
+@pytest.mark.slow
 def test_a_commit_added_after_the_run_needs_a_review_that_does_not_fail(shop, branch):
     add_to_branch(shop, branch, {"extra/div.py": "DIV = 1\n"})
 

@@ -55,6 +55,7 @@ def test_commits_on_the_default_branch_that_are_not_pushed_can_be_approved_as_ad
     assert team.tip("main") != own.git("rev-parse", "HEAD")
 
 
+@pytest.mark.slow
 def test_a_shallow_clone_reads_the_record_and_never_says_that_nothing_waits(team, tmp_path):
     team.approve_as_advised("fix")
     team.land("fix")
@@ -90,6 +91,7 @@ def test_the_library_signs_with_a_named_key(team):
     team.ci("fix")
 
 
+@pytest.mark.slow
 def test_doctor_notices_a_hook_that_runs_another_installation(shop, tmp_path):
     shop.run("hooks", "install")
     other = tmp_path / "other/python"

@@ -28,6 +28,7 @@ def sign(shop, keys, *names):
     return shop.refusals()
 
 
+@pytest.mark.slow
 def test_two_owners_approve_one_hash_each_from_their_own_checkout(shop, keys, tmp_path):
     team = Team(tmp_path, shop)
     team.open("fees", {CHARGE: "FEE = 2\n"})

@@ -31,6 +31,7 @@ def commit(repo):
     return run(repo, "pre-commit install && git add -A && git commit -m Change")
 
 
+@pytest.mark.slow
 def test_a_commit_is_judged_even_if_it_only_deletes(shop):
     shop.write({"--json": "", "docs/é b.md": ""})
     shop.git("mv", "README.md", "READ.md")
@@ -42,6 +43,7 @@ def test_a_commit_is_judged_even_if_it_only_deletes(shop):
     assert commit(shop)[0] == 0
 
 
+@pytest.mark.slow
 def test_a_range_is_judged_as_ci_does(shop):
     shop.granted(signed=False)  # good enough for a commit, and not for CI
     shop.change_login()
@@ -58,6 +60,7 @@ def test_a_range_is_judged_as_ci_does(shop):
 
 @pytest.mark.parametrize("which", ["--all-files", f"--files {LOGIN}"])
 @pytest.mark.parametrize("staged", [{}, {"README.md": "Staged.\n"}], ids=["clean", "staged"])
+@pytest.mark.slow
 def test_files_that_were_not_judged_never_pass(shop, which, staged):
     shop.change_login()
     shop.write(staged)

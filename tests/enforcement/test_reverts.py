@@ -19,6 +19,7 @@ def uid(shop):
 
 
 @pytest.mark.parametrize("branch", ["main", "work"])
+@pytest.mark.slow
 def test_rollback_with_a_key_signs_the_reverse_change(shop, uid, branch):
     base = shop.git("rev-parse", "main")
     shop.git("switch", "-q", branch)
@@ -34,6 +35,7 @@ def test_rollback_with_a_key_signs_the_reverse_change(shop, uid, branch):
     assert LOGIN in shop.staged_refusals()
 
 
+@pytest.mark.slow
 def test_a_rollback_with_no_key_names_the_approval_that_it_needs(shop, uid):
     printed = shop.run("rollback", uid).stdout
     assert LOGIN in shop.staged_refusals()

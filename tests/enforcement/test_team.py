@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.governed import CONFIG, LOGIN, make_key
 from tests.support.repo import FILES
 from tests.support.team import advised, state_of, unfolded
@@ -34,6 +36,7 @@ def test_a_hotfix_takes_one_approval_and_leaves_the_approvers_work_alone(team):
     assert approver.json("verify")["ok"]
 
 
+@pytest.mark.slow
 def test_a_bots_bump_takes_one_approval_which_holds_when_the_base_moves(team):
     team.open("bot/npm/pay-2.0", {LOCK: '{"pay": "2.0"}\n'}, "Bump pay from 1.0 to 2.0")
     assert '+{"pay": "2.0"}' in team.approve_as_advised("bot/npm/pay-2.0")
@@ -43,6 +46,7 @@ def test_a_bots_bump_takes_one_approval_which_holds_when_the_base_moves(team):
     assert (team.approver.root / LOCK).is_file()
 
 
+@pytest.mark.slow
 def test_a_new_approver_takes_one_approval_and_the_next_cannot_enrol_themselves(team, tmp_path):
     author, new, stranger = team.author, make_key(tmp_path / "new"), make_key(tmp_path / "stranger")
     team.start("enrol")
@@ -69,6 +73,7 @@ def test_a_new_approver_takes_one_approval_and_the_next_cannot_enrol_themselves(
     team.ci("fix")
 
 
+@pytest.mark.slow
 def test_a_merged_proposal_lets_no_unrelated_change_through(team):
     team.start("typo")
     uid = team.author.granted("src/auth/**")
@@ -81,6 +86,7 @@ def test_a_merged_proposal_lets_no_unrelated_change_through(team):
     assert "nobody has approved this change" in team.ci("unrelated", 3)
 
 
+@pytest.mark.slow
 def test_a_revert_takes_one_approval_which_puts_the_record_back(team):
     team.open("feature", {LOGIN: "broken\n"})
     team.approve_as_advised("feature")
@@ -100,6 +106,7 @@ def test_a_revert_takes_one_approval_which_puts_the_record_back(team):
     assert team.approver.json("verify")["proposals"] == 2
 
 
+@pytest.mark.slow
 def test_a_fix_after_approval_shows_only_what_changed_since(team):
     lines = [f"STEP_{number} = {number}\n" for number in range(20)]
     team.open("feature", {LOGIN: "".join(lines), SESSION: "EXPIRY = 3600\n"})
@@ -120,6 +127,7 @@ def test_a_fix_after_approval_shows_only_what_changed_since(team):
     assert "allowed under proposal 1." in team.ci("feature")
 
 
+@pytest.mark.slow
 def test_two_requests_that_are_open_together_get_proposals_of_their_own(team):
     for branch, path in (("one", LOGIN), ("two", SESSION)):
         team.open(branch, {path: branch}, branch)

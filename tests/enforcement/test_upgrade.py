@@ -86,6 +86,7 @@ def test_the_pin_moves_first_and_then_one_approval_mends_an_open_request(
 
 
 @pytest.mark.parametrize("days", [0, -30], ids=["in force", "lapsed"])
+@pytest.mark.slow
 def test_an_approval_of_the_paths_alone_is_mended_with_no_reason(team, days):
     team.start("feature")
     uid = team.author.granted(days=days)

@@ -39,6 +39,7 @@ def damaged(shop):
     return record
 
 
+@pytest.mark.slow
 def test_a_damaged_record_is_removed_under_an_approved_change(shop, damaged):
     assert "that takes an approved change" in shop.run("verify", code=3).stdout
     damaged.unlink()

@@ -24,6 +24,7 @@ def reviewed(team, path, *options, code=3):
 
 
 @pytest.mark.parametrize("path", [LOGIN, PLAIN])
+@pytest.mark.slow
 def test_ci_refuses_until_an_approver_has_seen_and_waived_it(team, path):
     team.open("calc", {path: CODE})
     unreviewed = team.approver.json("approve", "calc", "--dry-run")["changeHash"]

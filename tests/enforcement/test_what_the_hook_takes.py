@@ -43,6 +43,7 @@ def test_a_veto_ends_an_approved_change_before_it_is_staged(shop):
     assert [ruling.path for ruling in shop.dao().check().refusals] == [LOGIN]
 
 
+@pytest.mark.slow
 def test_the_review_that_a_refusal_advises_lets_work_be_committed_but_not_land(shop):
     shop.run("hooks", "install")
     shop.write({LOGIN: "changed\n"})

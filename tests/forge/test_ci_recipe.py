@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.ci import ActionJob, Job, load, pull_request, shell
 from tests.support.forges import TOKEN
 from tests.support.governed import LOGIN
@@ -14,6 +16,7 @@ def run_action(shop, tmp_path, event):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_action_takes_the_comment_that_it_prints_and_counts_those_that_nobody_has_committed(shop, tmp_path):
     github = shop.server
     shop.held()

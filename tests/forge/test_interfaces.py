@@ -166,6 +166,7 @@ def test_in_enforce_mode_a_token_can_be_saved_but_the_settings_cannot_change(rep
     assert tools.call(dao, "dao_config_github", {"token": TOKEN, "apiBase": github.api_base}).error is None
 
 
+@pytest.mark.slow
 def test_ship_pr_pushes_the_verified_branch_and_opens_its_request(github, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     shop, agents = Repo.create(tmp_path / "shop", PYTHON), Agents(tmp_path / "agents")
@@ -185,6 +186,7 @@ def test_ship_pr_pushes_the_verified_branch_and_opens_its_request(github, tmp_pa
     assert "**Executed.**" in github.all("request")[0].body
 
 
+@pytest.mark.slow
 def test_the_ship_tool_opens_the_request_or_says_that_it_did_not(github, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     shop, agents = Repo.create(tmp_path / "shop", PYTHON), Agents(tmp_path / "agents")

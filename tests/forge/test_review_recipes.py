@@ -63,6 +63,7 @@ def in_ci(shop, request, tmp_path, env, **inputs):
 
 
 @pytest.mark.parametrize("kind", slow_after(1, SERVICES))
+@pytest.mark.slow
 def test_the_comments_advice_waives_a_finding_for_the_next_run(hosted, serve, tmp_path, model, kind):
     server = serve(kind)
     shop = hosted(server, **{server.name: {}})  # the project need not enable its forge
@@ -159,6 +160,7 @@ def test_a_request_cannot_steer_its_review(hosted, serve, tmp_path, model, monke
     assert_unsteered(model)
 
 
+@pytest.mark.slow
 def test_a_model_that_is_a_command_starts_among_the_bases_files(shop, tmp_path):
     says = "print({!r})\n".format
     shop.write({"reviewer.py": says(json.dumps({"findings": [FINDING]}))})

@@ -75,6 +75,7 @@ def test_a_patch_of_blank_lines_is_read(quick, tmp_path):
 
 
 @pytest.mark.parametrize("unit", ["echo $((1<<a))\n", "cd aaaaaaaaaaaaaaaaaaaaaaaaa;"])
+@pytest.mark.slow
 def test_a_long_script_is_read_to_its_end(quick, tmp_path, unit):
     script = f"{unit * 30_000}rm {tmp_path}/.env"
     assert effect_of("bash", {"command": script}, tmp_path).paths == [str(tmp_path / ".env")]

@@ -115,6 +115,7 @@ def test_a_hostile_scope_at_the_limit_is_named(started, units):
     assert "cannot be read" in run(started, "propose", "--file", "input.md", "--type", "bug-fix", codes={1})
 
 
+@pytest.mark.slow
 def test_a_proposal_that_was_stored_with_a_longer_scope_still_opens(repo, monkeypatch):
     scope = globs(SCOPE_PATTERNS + 1)
     monkeypatch.setattr("swarm_dao_core.governance.content.checked_scope", tuple)  # as before there was a limit

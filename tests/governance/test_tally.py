@@ -1,5 +1,6 @@
 """The tally against a second statement of its rules, in whole numbers. Both directions count: no hold more or less."""
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -104,6 +105,7 @@ def expected(case):
 @example(USUAL | {"seats": [(1, "for"), (1, "for"), (1, None)], "votes": [(3, "against", False)]}).via("or begins it")
 @example(USUAL | {"seats": [(1, "for")] * 3, "votes": [(9, "abstain", False)]}).via("an unconfirmed abstention")
 @example(USUAL | {"seats": [(1, "for")] * 3, "votes": [(9, "abstain", False)], "counting": "v1"}).via("an old one")
+@pytest.mark.slow
 def test_the_tally_gives_exactly_the_manuals_outcome_and_holds(case):
     assert counted(case) == expected(case)
 

@@ -132,6 +132,7 @@ def test_an_opencode_that_ignores_our_limits_is_not_asked(ask):
 
 
 @pytest.mark.confined
+@pytest.mark.slow
 def test_codex_has_full_access_only_as_a_worker_inside_the_sandbox(ask, tmp_path):
     codex = AGENT.replace("acp:", "acp:AGENT_MODES='agent read-only workspace-write agent-full-access' ")
     mode = partial(ask, codex, json.dumps({"say": "MODE"}))

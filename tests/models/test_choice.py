@@ -64,6 +64,7 @@ def test_ollamas_address_is_read_as_ollama_reads_it(monkeypatch, given, address)
         ("codex/--yolo", "Write codex, or codex/MODEL"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_work_is_refused_before_anything_is_written(repo, model, told):
     assert told in repo.run("decide", "Add a dark theme", "--model", model, code=1).stderr
     assert repo.git("status", "--porcelain") == ""

@@ -54,6 +54,7 @@ def listed(root, **more):
     return {name.removeprefix("./") for name in shell(root, LIST, **more).split()}
 
 
+@pytest.mark.slow
 def test_a_seat_gets_the_commit_without_secrets_settings_or_links_that_lead_out(repo, home):
     repo.write({**dict.fromkeys(LEFT_OUT, "x"), ".gitignore": "ignored.txt\n", "large.bin": "x" * 5_000_000})
     links = {"inside": "src/theme.py", "up": "..", "whole": home, "to-secret": ".env", "loop": "loop"}
@@ -78,6 +79,7 @@ def test_a_seat_can_change_nothing_and_sees_neither_the_checkout_nor_the_home(re
 
 
 @pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.slow
 def test_a_project_needs_no_commit_or_repository(tmp_path, home, in_git):
     project = Repo(tmp_path / "new")
     project.write({"a.py": "", ".gitignore": "ignored.txt\n", "ignored.txt": "", **dict.fromkeys(LEFT_OUT, "x")})
@@ -88,6 +90,7 @@ def test_a_project_needs_no_commit_or_repository(tmp_path, home, in_git):
     assert listed(project.root) == {"a.py", ".gitignore"}
 
 
+@pytest.mark.slow
 def test_a_project_in_a_folder_gets_only_that_folder(repo):
     assert listed(repo.root / "src") == {"theme.py", "auth/login.py"}
 
@@ -121,6 +124,7 @@ def test_a_forged_tree_writes_nothing_outside_the_copy(repo, tmp_path, monkeypat
     assert not list(outside.iterdir())
 
 
+@pytest.mark.slow
 def test_one_copy_serves_a_round_and_is_then_removed(repo, scratch, notes):
     repo.run("deliberate", repo.propose(), "--model", f"{AGENT} 'pwd >> {notes}'")
 
@@ -130,6 +134,7 @@ def test_one_copy_serves_a_round_and_is_then_removed(repo, scratch, notes):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_the_copy_is_removed_when_the_round_is_stopped(repo, scratch, notes, how):
     words = [SWARM_DAO, "deliberate", str(repo.propose()), "--model", f"{AGENT} 'pwd > {notes}; sleep 100'"]
     with subprocess.Popen(words, cwd=repo.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as command:
@@ -140,6 +145,7 @@ def test_the_copy_is_removed_when_the_round_is_stopped(repo, scratch, notes, how
     wait_until(lambda: not copy.exists())
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_seats_still_get_the_copy_and_the_user_is_told_once(repo, tmp_path, notes):
     (broken := tmp_path / "bin/bwrap").parent.mkdir()
     broken.write_text("#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n")

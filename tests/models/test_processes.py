@@ -34,6 +34,7 @@ def test_an_endless_output_can_stop_the_command(tmp_path):
 @pytest.mark.parametrize(
     ("command", "timed_out"), [(f"trap '' TERM; {WITH_A_CHILD}", True), ("sleep 100 & echo $$ $! > pids", False)]
 )
+@pytest.mark.slow
 def test_nothing_is_left_after_a_timeout_or_a_normal_end(tmp_path, command, timed_out):
     assert run_command(command, cwd=tmp_path, timeout=1).timed_out == timed_out
     pids = pids_in(tmp_path / "pids")

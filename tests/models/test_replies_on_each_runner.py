@@ -54,6 +54,7 @@ def schemas_sent(protocol, server):
     return [SCHEMA_IN[protocol](request.body) for request in server.requests]
 
 
+@pytest.mark.slow
 def test_reviewers_look_up_and_then_report(protocol, looks_up_then, server, shop):
     shop.git("switch", "-qc", "work")
     shop.write({CART: EMPTY_RAISES})

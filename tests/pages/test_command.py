@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from swarm_dao_cli import open_dao
 from tests.support.panel import reply
 
@@ -65,6 +67,7 @@ def test_keys_and_this_machines_folders_stay_out(repo, home):
         assert all(part in page for part in ("It logs", "./src/theme.py", "~/notes", "That is all."))
 
 
+@pytest.mark.slow
 def test_a_run_that_was_blocked_leads_its_own_page_and_is_named_on_its_proposals(shop):
     shop.approved("src/**")
     leak = {"write": {"src/shop/keys.py": f"KEY = 'ghp_{'a1B2' * 9}'\n"}}

@@ -99,6 +99,7 @@ def test_the_checklist_follows_the_latest_review_and_not_the_gates(shop):
     assert all(in_order(page, "Criteria and", "unmet", "It ignores rounding.") for page in pages(shop.dao, 1))
 
 
+@pytest.mark.slow
 def test_shipped_work_says_to_merge_only_until_it_is_merged_and_says_when_it_is_rolled_back(shop):
     def told():
         return [*zip(pages(shop.dao, 1), pages(shop.dao, run="last"), strict=True)]
@@ -124,6 +125,7 @@ def test_shipped_work_says_to_merge_only_until_it_is_merged_and_says_when_it_is_
     assert 'class="hero good"' not in shop.dao.export(run="last").text
 
 
+@pytest.mark.slow
 def test_work_merged_into_another_branch_is_not_merged_again_and_has_not_landed(shop):
     shop.commit()
     shop.git("switch", "-qc", "next")

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 import swarm_dao_core
 from tests.project.manual import ROOT
 
@@ -21,6 +23,7 @@ def use(dao: Dao, hold: Hold) -> None:
 """
 
 
+@pytest.mark.slow
 def test_a_misspelt_name_or_key_and_a_short_table_fail_type_checking(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path / "cache", tmp_path / "program.py"]

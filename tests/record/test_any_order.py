@@ -111,6 +111,7 @@ def test_in_memory(seed):
 
 
 @pytest.mark.parametrize("seed", slow_after(1, range(3)))
+@pytest.mark.slow
 def test_with_real_git(repo, tmp_path, seed):
     chance = random.Random(seed)
     start(open_dao(repo.root, host=ScriptedHost()))

@@ -50,6 +50,7 @@ for fatal in range(1, 500):
 """
 
 
+@pytest.mark.slow
 def test_fifty_processes_at_once_lose_no_write(repo):
     repo.propose()
     proposing = ("propose", "--type", "bug-fix", "--description", "At once.", "--title")
@@ -64,6 +65,7 @@ def test_fifty_processes_at_once_lose_no_write(repo):
     assert len(repo.json("show", 1)["votes"]) == 25
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_point_of_a_write_leaves_a_record_that_opens(repo):
     done = subprocess.run([sys.executable, "-c", DYING_WRITER], cwd=repo.root, capture_output=True, check=False)
 

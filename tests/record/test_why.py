@@ -68,6 +68,7 @@ def test_a_proposal_is_credited_with_its_own_lines_alone_however_it_lands(shop, 
     assert not moved or [it.id for it in fresh.dao().why(LOGIN, 20).undecided] == [theirs]
 
 
+@pytest.mark.slow
 def test_the_command_and_the_tool_give_reasons_dissent_approver_and_commit(shop):
     edit(shop, 2, "older")
     older = shop.approve_change()
@@ -88,6 +89,7 @@ def test_the_command_and_the_tool_give_reasons_dissent_approver_and_commit(shop)
     assert (oldest["uid"], oldest["landed"]) == (older, oldest["commit"])
 
 
+@pytest.mark.slow
 def test_a_line_is_followed_across_a_rename_which_gets_no_credit_for_it(shop):
     edit(shop, 2, "first")
     first = shop.approve_change()
@@ -102,6 +104,7 @@ def test_a_line_is_followed_across_a_rename_which_gets_no_credit_for_it(shop):
     assert found == [[], [first], [second], [second, first]]
 
 
+@pytest.mark.slow
 def test_the_same_edit_made_again_is_not_the_first_proposals(shop):
     edit(shop, 2, "first")
     first = shop.approve_change()
@@ -114,6 +117,7 @@ def test_the_same_edit_made_again_is_not_the_first_proposals(shop):
     assert credits_of(shop, LOGIN, 2) == [(again, "exact")] != [(first, "exact")]
 
 
+@pytest.mark.slow
 def test_a_line_added_after_the_review_is_never_exact(shop, tmp_path):
     edit(shop, 2, "reviewed")
     uid = shop.reviewed()
@@ -137,6 +141,7 @@ def test_work_by_hand_has_only_the_weaker_link_and_only_in_its_scope(shop):
     assert credits_of(shop, THEME, 1) == []
 
 
+@pytest.mark.slow
 def test_it_says_plainly_when_nothing_is_on_record(shop, tmp_path):
     commit = edit(shop, 2, "undecided")
     edit(shop, 3, "unsaved", commit=False)
@@ -160,6 +165,7 @@ def test_a_wrong_place_is_named(shop):
         assert cause in tools.call(shop.dao(), "dao_why", {"path": place}).text
 
 
+@pytest.mark.slow
 def test_a_line_that_a_rollback_put_back_is_not_called_the_proposals_work(shop):
     uid = shop.dao().execute(shop.granted()).uid
     edit(shop, 2, "regretted")

@@ -37,6 +37,7 @@ def test_reviewing_again_cannot_lose_a_finding(branch):
     assert states(branch.review({"tracer": {"met": False}})) == ["open"], "one no outweighs a yes"
 
 
+@pytest.mark.slow
 def test_a_mended_finding_closes_and_comes_back_with_its_code(branch):
     branch.review({"tracer": finds()})
     branch.write({CART: MENDED})
@@ -62,6 +63,7 @@ def test_show_and_approve_lead_with_it_and_check_refuses_even_an_ordinary_file(b
 
 
 @pytest.mark.parametrize("escape", [("withdraw", 1), ("veto", 1, "--reason", "Start again.")])
+@pytest.mark.slow
 def test_a_successor_inherits_it(branch, escape):
     branch.review({"tracer": finds()})
     branch.run(*escape)
@@ -86,6 +88,7 @@ def test_the_record_of_abandoned_work_does_not_stop_other_work(branch):
     assert branch.dao.check(base="main").passed
 
 
+@pytest.mark.slow
 def test_a_weakened_test_is_cleared_only_by_the_proposals_own_words(branch):
     branch.git("reset", "-q", "--hard", "main")
     branch.git("rm", "-q", "tests/test_cart.py")

@@ -81,6 +81,7 @@ def test_a_review_that_did_not_pass_never_looks_clean(branch, tmp_path):
     failing = branch.run("review", "--check", "grep -q 'sum(prices)' " + CART, "--format", "codequality", code=3)
     assert [it["check_name"] for it in json.loads(failing.stdout)] == ["swarm-dao/fault"]
 
+    branch.git("clean", "-qfd")  # or the failed check would still count
     file = tmp_path / "review.sarif"
     assert "Review passed" in printed(branch, "--format", "sarif", "--output", file, script={}, code=0).stdout
     assert json.loads(file.read_text())["runs"][0]["results"] == []

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.confined
 HARMLESS = proof("print('fine')\n")
 
 
+@pytest.mark.slow
 def test_a_proved_finding_closes_only_when_its_proof_passes(branch):
     [proved] = branch.review({"tracer": finds(proof=proof())}).findings
     branch.write({CART: f"{EMPTY_RAISES}# Mended.\n"})
@@ -49,6 +50,7 @@ def test_in_a_critical_file_a_claim_that_cannot_be_shown_still_blocks(branch):
     assert len(branch.agents.calls("auditor")) == 2
 
 
+@pytest.mark.slow
 def test_a_proof_that_misbehaves_proves_nothing_and_its_finding_stands(branch):
     targets = [Path.home() / "escaped", branch.root / "escaped", branch.agents.folder / "escaped"]
     writes = "".join(f"try:\n    open({str(it)!r}, 'w')\nexcept OSError:\n    pass\n" for it in targets)
@@ -81,6 +83,7 @@ def test_no_proof_runs_without_a_sandbox_or_in_ci(branch, options):
     assert not marker.exists()
 
 
+@pytest.mark.slow
 def test_a_proof_runs_on_each_later_version_but_never_closes_its_finding_alone(branch):
     branch.review({"tracer": finds(proof=proof())})
     branch.write({CART: "def total(prices):\n    return sum(prices, 0)\n"})

@@ -128,4 +128,4 @@ def test_past_a_limit_it_refuses_before_any_check_runs(branch):
 def test_a_review_that_runs_nothing_keeps_a_failed_check(branch):
     failed = branch.review(checks=[f"! grep -q 'prices.0' {CART}"])
 
-    assert branch.review(run=False).faults == failed.faults != []
+    assert branch.review(run=False).faults == [f"When its checks last ran: {failed.faults[0]}"]

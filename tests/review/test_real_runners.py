@@ -121,6 +121,7 @@ def test_an_old_failure_that_keeps_later_tests_from_running_excuses_nothing(tria
     assert "may keep later tests from running" in trial(files, command).doubt(BREAKS)
 
 
+@pytest.mark.slow
 def test_an_old_failure_excuses_only_itself_failing_as_it_did(trial):
     files = UNITS | {"tests/test_old.py": suite("self.assertEqual(cart.total([]), 5)")}
     project = trial(files | {"Makefile": f"test:\n\t{UNITTEST}\n"}, "make test")
@@ -135,6 +136,7 @@ def test_one_flake_in_the_baseline_excuses_nothing(trial, tmp_path):
     assert trial(PYTHON | {"tests/test_cart.py": suite(body, "pass")}, UNITTEST).check(BREAKS).standing == "failed"
 
 
+@pytest.mark.slow
 def test_a_flake_reaches_no_fixer_and_no_lesson(make_shop, tmp_path):
     shop = make_shop(PYTHON | {"tests/test_cart.py": suite(failing_on(tmp_path / "runs", 2, 4))})
     shop.approved("src/**")
@@ -216,6 +218,7 @@ def test_the_projects_own_sitecustomize_still_loads(trial):
     assert result.standing == "passed"
 
 
+@pytest.mark.slow
 def test_node_is_read_behind_npm(trial):
     old = "require('node:test')('old', () => { throw new Error('no'); });\n"
     project = trial(NODE | {"test/old.test.js": old}, "npm test")

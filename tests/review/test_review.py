@@ -6,6 +6,7 @@ from tests.support.agents import CART
 from tests.support.team import advised
 
 
+@pytest.mark.slow
 def test_review_passes_a_sound_branch_and_names_every_fault_of_another(shop):
     shop.approved("src/**")
     review = ("review", 1, "--base", "main", "--model", shop.agents.runner)

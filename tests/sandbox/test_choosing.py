@@ -107,6 +107,7 @@ def test_bad_leave_is_refused_without_showing_a_value(ready, monkeypatch):
         ready.dao.ship(1, worker=ready.agents.runner)
 
 
+@pytest.mark.slow
 def test_where_the_kernel_refuses_ship_stops_and_doctor_names_the_cures(ready, wrap_bwrap):
     wrap_bwrap(REFUSED)
     ship = ("ship", 1, "--worker", ready.agents.runner, "--check", "true")
@@ -137,6 +138,7 @@ def test_with_no_sandbox_a_change_to_gits_settings_or_the_record_fails_the_run(r
     assert (run["status"], run["sandbox"], named in run["reason"], ready.branches()) == ("stopped", "none", True, [])
 
 
+@pytest.mark.slow
 def test_even_with_no_sandbox_an_install_script_leaves_the_users_hooks_alone(ready):
     install = 'git config core.hooksPath .husky && touch "$(git rev-parse --git-common-dir)/hooks/pre-commit"'
     assert ready.ship(OWN_FILE, checks=["true"], install=[install], sandbox=False)["status"] == "shipped"
@@ -144,6 +146,7 @@ def test_even_with_no_sandbox_an_install_script_leaves_the_users_hooks_alone(rea
     assert "husky" not in ready.git("config", "--list")
 
 
+@pytest.mark.slow
 def test_a_run_from_before_the_sandbox_opens_and_resumes_inside_one(ready):
     ready.ship({"T1": {"exit": 1}}, checks=["true"], sandbox=False, topology="small-focused")
     [folder] = ready.root.glob(".git/swarm-dao/runs/*/")
@@ -161,6 +164,7 @@ def test_a_run_from_before_the_sandbox_opens_and_resumes_inside_one(ready):
     assert (done.ok, "none, so before it was resumed" in done.report().text) == (True, True)
 
 
+@pytest.mark.slow
 def test_an_acp_worker_is_confined_too(backend, ready, home):
     agent = Path(__file__).parents[1] / "models/acp_agent.py"
     worker = f"acp:echo done > src/a.txt && exec {sys.executable} {agent}"

@@ -22,6 +22,7 @@ class Suite(unittest.TestCase):
 """
 
 
+@pytest.mark.slow
 def test_a_test_that_only_the_sandbox_fails_leaves_the_change_unverified(shop):
     with socket.create_server(("127.0.0.1", 0)) as database:
         shop.write({"suite.py": SUITE.format(port=database.getsockname()[1])})
@@ -35,6 +36,7 @@ def test_a_test_that_only_the_sandbox_fails_leaves_the_change_unverified(shop):
         assert shop.dao.resume(1, sandbox_network=True).ok
 
 
+@pytest.mark.slow
 def test_a_resumed_run_still_reports_what_was_changed_with_no_sandbox(shop):
     shop.approved("src/**")
     hook = shop.root / ".git/hooks/pre-push"
@@ -47,6 +49,7 @@ def test_a_resumed_run_still_reports_what_was_changed_with_no_sandbox(shop):
 @pytest.mark.parametrize(
     ("name", "text"), [(".env", "export DB_PASSWORD='{}'\r\n"), ("conf/credentials.json", '{{"password": "{}"}}')]
 )
+@pytest.mark.slow
 def test_the_values_in_a_copied_secret_file_are_masked_and_never_shipped(shop, name, text):
     value = noise(24, name)
     shop.write({".gitignore": f"{name}\n", name: text.format(value)})
@@ -62,6 +65,7 @@ def test_the_values_in_a_copied_secret_file_are_masked_and_never_shipped(shop, n
     assert value not in json.dumps([run, shop.agents.calls()]) + shop.run("export", 1).stdout
 
 
+@pytest.mark.slow
 def test_no_worktree_lies_below_a_hidden_folder(shop):
     shop.approved("src/**")
     assert shop.ship(WRITE, checks=[f'case "${{PWD#{Path.home()}}}" in */.*) false;; esac'])["status"] == "shipped"

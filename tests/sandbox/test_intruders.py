@@ -151,6 +151,7 @@ def make_world(monkeypatch):
 
 
 @pytest.mark.parametrize("who", ["root", "an ordinary user"])
+@pytest.mark.slow
 def test_nothing_is_read_and_nothing_changes(backend, make_world, who):
     if who == "root" and os.getuid():
         pytest.skip("The tests are not running as root.")

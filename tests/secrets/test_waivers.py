@@ -18,7 +18,7 @@ LINE = f"SAMPLE = '{FIXTURE}'\n"
 
 def named(text):
     """The arguments of the command that a refusal gives."""
-    return re.search(r"`swarm-dao (waive \d+(?: secret-\w+)+) --reason TEXT`", text)[1].split()
+    return re.search(r"`swarm-dao (waive \d+(?: secret-\w+)+) --reason TEXT", text)[1].split()
 
 
 def faults(shop):

@@ -62,6 +62,7 @@ def test_a_critical_edit_added_to_an_approved_branch_is_not_merged_even_once_it_
     assert not (shipped.root / "vault").exists()
 
 
+@pytest.mark.slow
 def test_at_a_terminal_merge_shows_the_diff_and_asks(shipped):
     shipped.git("config", "gpg.format", "ssh")
     shipped.git("config", "user.signingkey", str(shipped.key))

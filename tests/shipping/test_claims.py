@@ -23,6 +23,7 @@ def test_work_that_another_has_claimed_is_not_shipped(shop):
     assert shop.agents.calls() == []
 
 
+@pytest.mark.slow
 def test_a_routed_ship_holds_its_work_until_it_is_done(shop, tmp_path, monkeypatch):
     shop.approved("src/**")
     crew = {role: f"{shop.agents.runner} {role}" for role in ("worker", "fixer", "tracer", "verifier", "auditor")}
@@ -36,6 +37,7 @@ def test_a_routed_ship_holds_its_work_until_it_is_done(shop, tmp_path, monkeypat
     assert shop.dao.signals() == []
 
 
+@pytest.mark.slow
 def test_the_lease_is_renewed_while_work_goes_on_and_released_when_it_stops(shop, monkeypatch):
     monkeypatch.setattr(signals, "_SHIP_LEASE", 1.5)
     proposal = shop.dao.show(shop.approved("src/**"))

@@ -66,6 +66,7 @@ def test_no_issue_is_closed_and_no_other_word_is_lost(title, expected):
     assert subject(title) == expected
 
 
+@pytest.mark.slow
 def test_ship_and_rollback_write_such_subjects(shop):
     shop.approved("src/**", title=f"feat: {LONG}, closes #12 [skip ci]")
     shop.ship({"T1": [{"write": {"src/shop/other.py": "X = 1\n"}}]})

@@ -57,6 +57,7 @@ def test_a_file_stays_encrypted_when_a_worker_drops_its_attribute(shop):
     assert is_encrypted(shop, run["branch"], FILE)
 
 
+@pytest.mark.slow
 def test_plain_text_that_is_copied_or_printed_reaches_no_branch_prompt_or_record(shop):
     turns = [
         {"shell": f"cp {FILE} src/a.txt; cat {FILE}"},

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
+
 from swarm_dao_core.tools.catalogue import call
 from tests.ideas.test_craft_alternatives import PASS, WEIGHING
 from tests.support.agents import CART, PYTHON
 
 
+@pytest.mark.slow
 def test_fix_ships_one_task_and_only_when_the_failure_is_gone(make_shop):
     shop = make_shop(
         PYTHON | {CART: "def total(prices):\n    return 0\n", "tests/test_other.py": "def test_it(): ...\n"}
@@ -21,6 +24,7 @@ def test_fix_ships_one_task_and_only_when_the_failure_is_gone(make_shop):
     assert shop.git("log", "-1", "--format=%s", f"{fixed['branch']}^") == "fix: the cart's total is always 0"
 
 
+@pytest.mark.slow
 def test_the_tools_ship_read_resume_and_merge(shop, monkeypatch):
     monkeypatch.setenv("SWARM_DAO_MODEL", shop.agents.runner)
     shop.write({".dao/config.json": json.dumps({"criticalPaths": [], "checks": ["test ! -f src/bad"]})})

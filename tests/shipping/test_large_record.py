@@ -72,6 +72,7 @@ def test_a_worker_cannot_put_a_file_in_place_of_a_large_log(shop):
 
 
 @pytest.mark.usefixtures("large")
+@pytest.mark.slow
 def test_with_a_large_log_a_conflict_is_mended_and_every_commit_has_the_log(shop):
     shop.approved("src/**")
     shop.commit()

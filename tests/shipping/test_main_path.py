@@ -59,6 +59,7 @@ def test_a_clean_ship_leaves_the_checkout_alone_and_merges_by_the_printed_comman
 
 
 @pytest.mark.parametrize("language", PROJECTS)
+@pytest.mark.slow
 def test_a_failing_check_goes_to_the_stronger_fixer_and_becomes_a_pitfall(make_shop, language):
     files, check, good, bad = PROJECTS[language]
     shop = make_shop(files)
@@ -79,6 +80,7 @@ def test_a_failing_check_goes_to_the_stronger_fixer_and_becomes_a_pitfall(make_s
 
 
 @pytest.mark.parametrize(("language", "suffix"), [("python", "py"), ("node", "js")])
+@pytest.mark.slow
 def test_a_conflict_goes_to_a_worker_and_its_markers_never_pass(make_shop, language, suffix):
     """Tasks that share a path run in turn, so one conflicts only when another overtakes it while it is stopped."""
     shop = make_shop(PROJECTS[language][0])

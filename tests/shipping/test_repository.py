@@ -36,6 +36,7 @@ def test_tasks_that_pass_alone_and_fail_together_are_repaired(shop):
     assert (run["status"], [it["id"] for it in run["tasks"]]) == ("shipped", ["a", "b", "repair-1"])
 
 
+@pytest.mark.slow
 def test_a_worktree_gets_dependencies_and_listed_files_and_commits_neither(make_shop):
     manifest = json.loads(NODE["package.json"]) | {"dependencies": {"rate": "file:vendor/rate"}}
     files = {"package.json": json.dumps(manifest), ".gitignore": ".env\n", "vendor/rate/index.js": "exports.off = 1;"}

@@ -13,6 +13,7 @@ MENDS = {"write": {CART: "def total(prices):\n    return sum(prices, 0)\n"}}
 
 
 @pytest.mark.confined
+@pytest.mark.slow
 def test_the_fixer_gets_a_proved_finding_with_its_test(shop):
     shop.approved("src/**")
 
@@ -25,6 +26,7 @@ def test_the_fixer_gets_a_proved_finding_with_its_test(shop):
     shop.assert_nothing_left()
 
 
+@pytest.mark.slow
 def test_a_finding_that_stays_open_blocks_until_a_person_waives_it(shop):
     shop.approved("src/**")
     blocked = shop.ship({"T1": BREAKS, "repair-1": {"say": "NOTHING TO CHANGE"}, "auditor": finds()}, **QUICK)
@@ -103,6 +105,7 @@ def test_words_in_a_proposal_do_not_let_a_worker_delete_a_test(shop):
 
 
 @pytest.mark.parametrize(("asserted", "status"), [("total([]) == 0", "unverified"), ("total(None) == 0", "shipped")])
+@pytest.mark.slow
 def test_a_fix_must_bring_a_test_that_fails_without_it(shop, asserted, status):
     shop.approved("src/**", "tests/**", kind="bug-fix")
     test = f"{PYTHON['tests/test_cart.py']}\n\ndef test_nothing():\n    assert cart.{asserted}\n"

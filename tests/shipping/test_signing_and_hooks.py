@@ -40,6 +40,7 @@ def hook(shop, name, lines, folder=".git/hooks"):
     (shop.root / folder / name).chmod(0o755)
 
 
+@pytest.mark.slow
 def test_every_commit_on_the_branch_is_signed(signing):
     signing.approved("src/**")
     signing.approved("src/c.txt", title="Build on it", depends_on=[1])
@@ -50,6 +51,7 @@ def test_every_commit_on_the_branch_is_signed(signing):
     assert signing.git("log", "--format=%G?", f"HEAD..{run['branch']}").split() == ["G"] * 6
 
 
+@pytest.mark.slow
 def test_a_rollback_on_the_branch_is_signed(shop, tmp_path):
     sign_by_ssh(shop, tmp_path)
     shop.approved("src/**")

@@ -40,6 +40,7 @@ def assert_resumable(shop, run, status, reason):
     [(PYTHON, returning(0)), (NODE, {"write": {"src/cart.js": "exports.total = () => 0;\n"}})],
     ids=["python", "node"],
 )
+@pytest.mark.slow
 def test_the_same_error_three_times_stops_it(make_shop, files, wrong):
     shop = make_shop(files)
     shop.approved("src/**")
@@ -49,6 +50,7 @@ def test_the_same_error_three_times_stops_it(make_shop, files, wrong):
     assert [pitfall["seen"] for pitfall in run["pitfalls"]] == [3]
 
 
+@pytest.mark.slow
 def test_the_round_cap_stops_it_and_giving_up_marks_the_proposal_failed(shop):
     shop.approved("src/**")
     run = shop.ship({"T1": [returning(0), returning(1), returning(2)]}, topology="small-focused")
@@ -59,6 +61,7 @@ def test_the_round_cap_stops_it_and_giving_up_marks_the_proposal_failed(shop):
     assert "It has unmerged work" in shop.dao.prune().kept[0]
 
 
+@pytest.mark.slow
 def test_the_budget_warns_then_stops_it_and_a_larger_one_goes_on(shop, monkeypatch):
     ask = shop.dao.host.ask
     monkeypatch.setattr(shop.dao.host, "ask", lambda question: Answer(ask(question).text, Usage(cost=0.85)))
@@ -75,6 +78,7 @@ def test_the_budget_warns_then_stops_it_and_a_larger_one_goes_on(shop, monkeypat
     assert len(shop.agents.calls("one")) == 1
 
 
+@pytest.mark.slow
 def test_with_no_cost_tokens_and_time_bound_the_run(shop, monkeypatch):
     shop.approved("src/**")
     run = shop.ship({"*": OWN_FILE | {"sleep": 60}}, tasks=IN_TURN, budget="3s", **QUICK)
@@ -115,6 +119,7 @@ def test_no_checks_is_unverified_until_one_is_given(make_shop):
     assert sorted(call["role"] for call in shop.agents.calls()) == ["auditor", "tracer", "verifier", "worker"]
 
 
+@pytest.mark.slow
 def test_an_old_failure_is_not_blamed_but_a_new_one_beside_it_is(make_shop):
     shop = make_shop(PYTHON | {"tests/test_old.py": "def test_old():\n    assert 1 == 2\n"})
     shop.approved("src/**")
@@ -124,6 +129,7 @@ def test_an_old_failure_is_not_blamed_but_a_new_one_beside_it_is(make_shop):
     assert "test_old" in run["needsPerson"][0]
 
 
+@pytest.mark.slow
 def test_a_check_that_hangs_or_cannot_run_proves_nothing(shop):
     shop.approved("src/**")
     assert shop.ship({"*": OWN_FILE}, checks=["no-such-test-runner"])["status"] == "unverified"
@@ -192,6 +198,7 @@ def test_no_agent_is_called_after_a_veto(shop):
 
 
 @pytest.mark.parametrize(("files", "how"), [(PYTHON, signal.SIGKILL), (NODE, signal.SIGINT)], ids=["kill", "ctrl-c"])
+@pytest.mark.slow
 def test_kill_then_resume_redoes_no_passed_task_and_loses_no_work(make_shop, tmp_path, files, how):
     shop = make_shop(files)
     shop.approved("src/**")

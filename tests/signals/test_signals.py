@@ -66,6 +66,7 @@ def ids(dao, **options):
     return [signal["id"] for signal in dao.signals(**options)]
 
 
+@pytest.mark.slow
 def test_of_fifty_processes_exactly_one_wins(dao, repo, tmp_path):
     repo.run("signal", "publish", "--stance", "build", "--id", "job")
     subprocess.run([sys.executable, "-c", RACER, tmp_path / "codes"], cwd=repo.root, capture_output=True, check=True)

@@ -89,6 +89,7 @@ def test_a_cancelled_call_ends_its_agents_and_keeps_the_ballots_received(repo, t
     assert (len(shown["votes"]), shown["absent"], shown["outcome"]) == (6, [], None)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_goes_on_as_the_next_result_says(shop, tmp_path):
     pid = tmp_path / "pid"
     shop.write({".dao/config.json": json.dumps({"criticalPaths": [], "checks": ["true"]})})
@@ -125,6 +126,7 @@ def test_the_client_is_told_of_new_tools(repo, mode):
         talk(repo, conversation, mode=mode, message_handler=hear.send)
 
 
+@pytest.mark.slow
 def test_a_missing_key_is_mended_by_saving_it_with_no_restart(repo):
     async def conversation(client):
         advice = await said(client, "dao_decide", **DARK, refused=True)
@@ -191,6 +193,7 @@ def test_a_client_that_can_only_open_addresses_has_no_form(repo):
     assert ["dao_approve" in [tool["name"] for tool in it["result"]["tools"]] for it in lists] == [True, True, False]
 
 
+@pytest.mark.slow
 def test_a_client_that_hangs_up_leaves_no_agent_or_claim(shop, tmp_path):
     pid = tmp_path / "pid"
     shop.write({".dao/config.json": json.dumps({"criticalPaths": [], "checks": ["true"]})})

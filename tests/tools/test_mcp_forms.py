@@ -39,6 +39,7 @@ def held(repo):
 
 
 @either_version
+@pytest.mark.slow
 def test_a_person_approves_and_vetoes_with_a_hosts_trust(held, mode):
     person = Person(held)
 
@@ -82,6 +83,7 @@ def test_a_client_with_nobody_at_it_records_nothing(held, mode):
 
 
 @either_version
+@pytest.mark.slow
 def test_a_call_that_is_cut_with_its_form_open_records_nothing_and_leaves_no_file(held, mode):
     before = sorted(held.root.glob(".dao/log/*/*"))
 
@@ -99,6 +101,7 @@ def test_a_call_that_is_cut_with_its_form_open_records_nothing_and_leaves_no_fil
     assert not list(held.root.glob(".dao/local/form-*"))
 
 
+@pytest.mark.slow
 def test_the_whole_diff_can_be_read_and_the_yes_does_not_count_in_ci(repo, tmp_path):
     shop = Governed.over(repo, make_key(tmp_path / "key"))
     shop.change_login("\n".join(f"line_{number} = 1" for number in range(50)))
@@ -117,6 +120,7 @@ def test_the_whole_diff_can_be_read_and_the_yes_does_not_count_in_ci(repo, tmp_p
     assert "only a host confirmation" in shop.run("check", "--base", "main", "--head", "work", code=3).stdout
 
 
+@pytest.mark.slow
 def test_a_person_waives_a_finding_through_the_core_set(shop):
     shop.approved("src/**")
     shop.commit()
@@ -135,6 +139,7 @@ def test_a_person_waives_a_finding_through_the_core_set(shop):
     assert not shop.dao.review(1, checks=["true"]).faults
 
 
+@pytest.mark.slow
 def test_one_call_can_ask_twice_to_widen_a_scope_to_a_critical_path(shop):
     shop.approved("src/**")
     asks = {"write": {"src/a.txt": "a\n"}, "say": "NEED PATH: `vault/lock.py` - the lock is there."}

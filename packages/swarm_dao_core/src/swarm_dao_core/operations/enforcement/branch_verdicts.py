@@ -1,56 +1,18 @@
 """What waits on each unmerged branch. A verdict is remembered with all that it rests on, and lasts as long as that."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from typing import Literal, TypedDict
 
-from swarm_dao_core.diff import Change
 from swarm_dao_core.enforcement.clone import Branch, Clone
 from swarm_dao_core.governance.config import CONFIG_PATH, LOG_FOLDER
 from swarm_dao_core.operations.context import Context
 from swarm_dao_core.record.summary import RULES
 
+from .waiting_items import Item, Verdict, folder_stamp, reach_of
+
 _SUBJECT, _AT_ONCE, _QUICKLY_JUDGED = "branches", 4, 50
 _RULING_ALL = (CONFIG_PATH, ".gitattributes")
-
-
-class Item(TypedDict):
-    """One thing that waits. `approvers` has the key of each whose word would help, or is None if anyone's would."""
-
-    kind: Literal["change", "proposal"]
-    proposal: str | None
-    uid: str | None
-    title: str
-    waits: str
-    approvers: dict[str, str] | None
-
-
-class Verdict(TypedDict):
-    """A branch's items, and what they rest on besides the two tips.
-
-    That is the base's files in `reach`; these `folders` of the log, here and in the base; the proposals that share
-    these `numbers`; and the clock, from `since` to `until`. `plain` says that the merge only repeats the branch's diff.
-    """
-
-    items: list[Item]
-    reach: list[str]
-    plain: bool
-    folders: dict[str, int]
-    numbers: list[tuple[int, list[str]]]
-    since: float
-    until: float | None
-
-
-def reach_of(changes: Iterable[Change]) -> set[str]:
-    """The paths whose merge these edits could alter. A removal may be part of any folder's move."""
-    return {it.path if it.after else it.path.partition("/")[0] for it in changes}
-
-
-def folder_stamp(dao: Context, uid: str) -> int:
-    """Of all that this clone knows of a proposal."""
-    files = sorted(dao.store.read(uid).items())
-    return zlib.crc32(repr((files, dao.project.watch.noted_end(uid))).encode())
 
 
 def items_by_branch(dao: Context, clone: Clone, base: Branch, branches: Sequence[Branch]) -> dict[Branch, list[Item]]:

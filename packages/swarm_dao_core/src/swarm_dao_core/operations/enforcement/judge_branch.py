@@ -15,9 +15,9 @@ from swarm_dao_core.operations.context import Context
 from swarm_dao_core.record.entry import UID
 from swarm_dao_core.text import count, listing, one_line
 
-from .branch_verdicts import Item, Verdict, folder_stamp, reach_of
 from .place import Place
 from .waiting import Waiting
+from .waiting_items import Item, Verdict, folder_stamp, reach_of
 
 
 def judge_branch(dao: Context, clone: Clone, base: Branch, branch: Branch) -> tuple[Branch, Verdict]:

@@ -132,7 +132,7 @@ class _Judge:
     def _known_faults(self) -> Sequence[str]:
         """A review that runs no check must not wipe out what they had against this very change."""
         ran = [it for it in self._proposal.happened(Reviewed) if it.files == self._case.files and not it.checks_skipped]
-        return ran[-1].faults if ran else ()
+        return [f"When its checks last ran: {fault}" for fault in ran[-1].faults] if ran else ()
 
     def _last_reading(self) -> Reviewed | None:
         """The latest whole reading, if these models gave it, of these questions."""
