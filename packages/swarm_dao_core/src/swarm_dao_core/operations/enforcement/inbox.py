@@ -10,7 +10,8 @@ from swarm_dao_core.operations.context import Context
 from swarm_dao_core.record.summary import Query, Summary, has_landed
 from swarm_dao_core.text import listing
 
-from .branch_verdicts import Item, items_by_branch
+from .branch_verdicts import items_by_branch
+from .waiting_items import Item
 
 
 class InboxRow(TypedDict):

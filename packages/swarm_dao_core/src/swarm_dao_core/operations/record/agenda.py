@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 from swarm_dao_core.advice import advise, command
 from swarm_dao_core.errors import DaoError, UnsupportedError
 from swarm_dao_core.operations.context import Context
-from swarm_dao_core.operations.enforcement.branch_verdicts import Item, items_by_branch
+from swarm_dao_core.operations.enforcement.branch_verdicts import items_by_branch
 from swarm_dao_core.operations.enforcement.inbox import held_item
+from swarm_dao_core.operations.enforcement.waiting_items import Item
 from swarm_dao_core.record.summary import Summary, has_ended, has_landed, name_of
 from swarm_dao_core.text import count, listing
 
