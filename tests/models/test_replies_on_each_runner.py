@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -51,7 +52,11 @@ def looks_up_then(protocol, server, shop):
 
 
 def schemas_sent(protocol, server):
-    return [SCHEMA_IN[protocol](request.body) for request in server.requests]
+    sent = [SCHEMA_IN[protocol](request.body) for request in server.requests]
+    if protocol != "ollama":
+        return sent
+    assert not any("lookups" in it["required"] for it in sent), "a small model would never close the list"
+    return [it | {"required": ANY} for it in sent]
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@ import json
 import attrs
 import pytest
 
-from swarm_dao_core import ModelError
+from swarm_dao_core import Answer, ModelError
 from swarm_dao_core.calibration.baseline import plain_question
 from swarm_dao_core.codec import to_stored
 from swarm_dao_core.panel.ballot_parser import read_ballot
@@ -169,3 +169,11 @@ def test_a_small_models_echo_of_the_template_is_no_vote(outside_data):
 
     assert echoes
     assert [position_in(text) for text in echoes] == [None] * len(echoes)
+
+
+def test_a_seat_that_was_cut_off_is_asked_again_for_no_list():
+    dao = make_dao({"critic": [Answer('{"lookups": [{"read": "a"}, {"read": "a"}', cut_off=True), reply()]})
+
+    assert dao.decide(**PROPOSAL).round.missing == []
+    first, second = (it.schema["properties"].keys() for it in dao.host.questions if it.role == "critic")
+    assert first - second == {"lookups", "conditions", "findings"}

@@ -60,6 +60,14 @@ def without_lookups(schema: Mapping[str, Any] | None) -> Mapping[str, Any] | Non
     return {**schema, **closed_object({key: it for key, it in schema["properties"].items() if key != "lookups"})}
 
 
+def barest(schema: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
+    """Without the lists that a reply can do without. A small model that is made to open one may never close it."""
+    if not schema or "lookups" not in schema.get("properties", ()):
+        return schema
+    plain = {key: it for key, it in schema["properties"].items() if it.get("type") != "array"}
+    return {**schema, **closed_object(plain)} if plain else without_lookups(schema)
+
+
 def lookups_in(reply: str) -> list[LookUp]:
     """What a reply asks for. An entry that only fills in the schema asks for nothing."""
     try:

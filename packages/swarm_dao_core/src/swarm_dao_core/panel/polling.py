@@ -12,7 +12,7 @@ from swarm_dao_core.governance.ballot import Absence, Ballot, Source, Usage, tot
 from swarm_dao_core.text import one_line
 
 from .ballot_parser import Reading
-from .lookups import Desk, LookUp, lookups_in, without_lookups
+from .lookups import Desk, LookUp, barest, lookups_in, without_lookups
 from .question import Answer, BilledError, Question
 
 T = TypeVar("T")
@@ -68,6 +68,7 @@ def poll(
             retried = True
             more = f"Your last reply was not usable. {error.cause} Answer briefly, in the form asked for."
         schema = question.schema if desk.is_open else without_lookups(question.schema)
+        schema = barest(question.schema) if answer.cut_off else schema
         question = question._replace(own=f"{question.own}\n\n{more}", schema=schema)
         question = question._replace(needs_room=question.needs_room or answer.cut_off)
 

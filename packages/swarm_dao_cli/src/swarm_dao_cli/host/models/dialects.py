@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from swarm_dao_cli.host.user_settings import Api
 from swarm_dao_core.errors import ModelError
 from swarm_dao_core.governance.ballot import Usage
+from swarm_dao_core.panel.lookups import barest
 from swarm_dao_core.panel.question import Answer, Question
 
 from .failures import declined
@@ -204,7 +205,7 @@ class Ollama(Dialect):
             refused,
             model=model,
             messages=[{"role": "user", "content": question.prompt}],
-            format=question.schema,
+            format=_with_optional_lists(question.schema),
             stream=False,
             truncate=False,
             shift=False,
@@ -225,6 +226,14 @@ DIALECTS: Mapping[Api, Dialect] = {Api.OPENAI: OpenAi(), Api.ANTHROPIC: Anthropi
 
 def _without(refused: Collection[str], **parameters: object) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None and name not in refused}
+
+
+def _with_optional_lists(schema: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
+    """Ollama's grammar makes a model write every required key, and the rest only if it chooses to."""
+    bare = barest(schema)
+    if not (schema and bare) or bare is schema:
+        return schema
+    return {**bare, "properties": {**bare["properties"], **schema["properties"]}}
 
 
 def _without_number_enums(schema: Any) -> Any:
